@@ -1,0 +1,25 @@
+cmake_minimum_required(VERSION 3.22)
+project(coretriage VERSION 0.1.0 LANGUAGES CXX
+  DESCRIPTION "Names the line and the cause of a Linux or Ascend NPU crash")
+
+option(CORETRIAGE_TESTS "Build the tests" OFF)
+option(CORETRIAGE_WERROR "Treat warnings as errors" OFF)
+
+if(NOT CMAKE_BUILD_TYPE)
+  set(CMAKE_BUILD_TYPE Release CACHE STRING "Build type" FORCE)
+endif()
+set(CMAKE_CXX_STANDARD 20)
+set(CMAKE_CXX_STANDARD_REQUIRED ON)
+set(CMAKE_CXX_EXTENSIONS OFF)
+set(CMAKE_CXX_FLAGS_RELEASE "-O2 -DNDEBUG")
+set(CMAKE_EXPORT_COMPILE_COMMANDS ON)
+
+add_compile_options(-Wall -Wextra -Wshadow -Wno-missing-field-initializers
+  $<$<BOOL:${CORETRIAGE_WERROR}>:-Werror>)
+
+add_subdirectory(src)
+add_subdirectory(tools/coretriage)
+if(CORETRIAGE_TESTS)
+  enable_testing()
+  add_subdirectory(tests)
+endif()

@@ -1,0 +1,66 @@
+#pragma once
+
+#include <cstdint>
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "coretriage/model/basics.h"
+
+namespace coretriage {
+
+/// How a frame was found, which says how far it can be believed.
+enum class FoundBy {
+  unspecified,    ///< Not from a stack: a bare address was looked up.
+  registers,      ///< The program counter of the thread or core, or one saved by a signal.
+  cfi,            ///< Call-frame information.
+  call,           ///< The return address of a call that never arrived in a function.
+  tail_call,      ///< It left no frame; the debug information allows no other chain of calls.
+  frame_pointer,  ///< A guess that is right where the code keeps frame pointers.
+  scan,           ///< A guess: a word on the stack that looks like a return address.
+  interpreter,    ///< An interpreter's own records.
+  text,           ///< Listed in a log or a pasted backtrace.
+};
+
+/// Whose code a frame runs.
+enum class Origin { unknown, user, system, cann, generated, library, interpreter };
+
+struct Variable {
+  std::string name;
+  std::string type;
+  std::string value;  ///< Ready to print: `42`, `0x0`, `"text"`, `{x = 1}`, `optimised out`, `not shown`.
+  bool argument = false;
+
+  bool operator==(const Variable&) const = default;
+};
+
+struct Frame {
+  std::optional<Address> pc;
+  std::string function;  ///< Demangled and qualified, without return type or parameters. Empty when unknown.
+  std::string file;
+  std::uint32_t line = 0;  ///< 0: unknown.
+  std::uint32_t column = 0;
+  std::string module;             ///< Path of the executable, library or kernel object.
+  std::optional<Address> offset;  ///< `pc` as an address inside the module's file.
+  bool inlined = false;           ///< Inlined into the next frame.
+  Origin origin = Origin::unknown;
+  FoundBy found_by = FoundBy::unspecified;
+  std::uint64_t repeat = 0;        ///< On each member of a folded recursion: how often the cycle repeats.
+  bool signal_trampoline = false;  ///< "<signal handler called>": the next frame was interrupted by a signal.
+  bool after_fault = false;        ///< Ran because of the fault, as a crash handler does. Never blamed.
+  std::string language;            ///< "python" for an interpreted frame; empty for machine code.
+  std::vector<Variable> locals;
+
+  [[nodiscard]] bool user() const { return origin == Origin::user; }
+  bool operator==(const Frame&) const = default;
+};
+
+/// Consecutive lines of a source file.
+struct Excerpt {
+  std::uint32_t first_line = 0;
+  std::vector<std::string> lines;
+
+  bool operator==(const Excerpt&) const = default;
+};
+
+}  // namespace coretriage

@@ -1,0 +1,53 @@
+#pragma once
+
+#include <cstdint>
+#include <optional>
+#include <string>
+#include <utility>
+#include <vector>
+
+#include "coretriage/model/detail.h"
+
+namespace coretriage {
+
+/// Where binaries, debug files and sources are, and whose they are.
+struct SearchOptions {
+  std::string sysroot;
+  std::vector<std::string> directories;
+  std::vector<std::pair<std::string, std::string>> source_map;  ///< Old path prefix, new path prefix.
+  std::vector<std::string> user_code;                           ///< Globs on source and module paths.
+  std::vector<std::string> library_code;
+  bool debuginfod = false;
+  std::string cache_directory;  ///< Empty: no cache.
+};
+
+struct DtypeChoice {
+  std::optional<std::uint32_t> index;  ///< Position in the crash's list of tensors. Absent: every tensor.
+  std::string dtype;
+};
+
+struct TensorOptions {
+  bool scan_all = false;  ///< Compute statistics for a core's tensors however large they are.
+  std::vector<DtypeChoice> dtypes;
+  std::string export_directory;
+};
+
+/// What to read besides the stacks, and where.
+struct DetailOptions {
+  std::string thread;
+  std::string core;
+  std::optional<std::uint32_t> frame;
+  bool registers = false;
+  bool locals = false;
+  std::vector<MemoryRequest> memory;
+  std::string memory_as;
+};
+
+struct Options {
+  SearchOptions search;
+  DetailOptions detail;
+  TensorOptions tensors;
+  bool npu_only = false;  ///< A host core among the inputs is an error.
+};
+
+}  // namespace coretriage

@@ -1,0 +1,22 @@
+find_package(Threads REQUIRED)
+find_package(fmt REQUIRED)
+
+file(GLOB_RECURSE sources CONFIGURE_DEPENDS *.cpp)
+add_library(coretriage STATIC ${sources})
+add_library(coretriage::coretriage ALIAS coretriage)
+target_compile_features(coretriage PUBLIC cxx_std_20)
+target_include_directories(coretriage
+  PUBLIC $<BUILD_INTERFACE:${PROJECT_SOURCE_DIR}/include>
+  PRIVATE ${CMAKE_CURRENT_SOURCE_DIR} ${CMAKE_CURRENT_BINARY_DIR})
+target_link_libraries(coretriage PRIVATE
+  dw elf capstone archive nettle re2 isal zstd lz4 lzma bz2 z xxhash fmt Threads::Threads)
+
+# Tables and page assets are compiled in: `#include "npu/tables/x.tsv.inc"` is the file as a string literal.
+file(GLOB_RECURSE assets CONFIGURE_DEPENDS RELATIVE ${CMAKE_CURRENT_SOURCE_DIR} *.tsv *.css *.js)
+foreach(asset IN LISTS assets)
+  file(READ ${asset} text)
+  file(CONFIGURE OUTPUT ${asset}.inc CONTENT "R\"asset(@text@)asset\"\n" @ONLY)
+  set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS ${asset})
+endforeach()
+
+file(CONFIGURE OUTPUT version.inc CONTENT "\"${PROJECT_VERSION}\"\n")

@@ -1,0 +1,46 @@
+#include "io/blob.h"
+
+#include <sys/mman.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+#include "io/descriptor.h"
+
+namespace coretriage::io {
+
+Blob Blob::map(int fd) {
+  struct stat status {};
+  if (fstat(fd, &status) != 0) throw_errno("cannot read");
+  const auto size = static_cast<std::size_t>(status.st_size);
+  Blob blob;
+  if (size == 0) return blob;
+  void* start = mmap(nullptr, size, PROT_READ, MAP_PRIVATE, fd, 0);
+  if (start == MAP_FAILED) throw_errno("cannot map " + std::to_string(size) + " bytes");
+  blob.owner_ = std::shared_ptr<void>(start, [size](void* address) { munmap(address, size); });
+  blob.bytes_ = {static_cast<const std::byte*>(start), size};
+  blob.mapped_ = true;
+  return blob;
+}
+
+Blob Blob::own(std::vector<std::byte> bytes) {
+  const auto owner = std::make_shared<const std::vector<std::byte>>(std::move(bytes));
+  Blob blob;
+  blob.owner_ = owner;
+  blob.bytes_ = *owner;
+  return blob;
+}
+
+Blob Blob::slice(std::uint64_t offset, std::uint64_t size) const {
+  Blob part = *this;
+  part.bytes_ = clamp(bytes_, offset, size);
+  return part;
+}
+
+void Blob::release(Bytes part) const {
+  if (!mapped_ || part.empty()) return;
+  const auto start = reinterpret_cast<std::uintptr_t>(part.data());
+  const auto into_page = start % static_cast<std::uintptr_t>(getpagesize());
+  madvise(reinterpret_cast<void*>(start - into_page), part.size() + into_page, MADV_DONTNEED);
+}
+
+}  // namespace coretriage::io

@@ -1,0 +1,48 @@
+#pragma once
+
+#include "coretriage/model/frame.h"
+#include "model/fields.h"
+
+namespace coretriage {
+
+constexpr auto names(FoundBy /*unused*/) {
+  return spelled("unspecified", "registers", "cfi", "call", "tail_call", "frame_pointer", "scan", "interpreter",
+                 "text");
+}
+
+constexpr auto names(Origin /*unused*/) {
+  return spelled("unknown", "user", "system", "cann", "generated", "library", "interpreter");
+}
+
+void describe(Is<Variable> auto& variable, auto& field) {
+  field.always("name", variable.name);
+  field("type", variable.type);
+  field.always("value", variable.value);
+  field("argument", variable.argument);
+}
+
+void describe(Is<Frame> auto& frame, auto& field) {
+  field.hex("pc", frame.pc);
+  field("function", frame.function);
+  field("file", frame.file);
+  field("line", frame.line);
+  field("column", frame.column);
+  field("module", frame.module);
+  field.hex("offset", frame.offset);
+  field.always("inlined", frame.inlined);
+  field.derived("user", frame.user());
+  field("origin", frame.origin);
+  field("repeat", frame.repeat);
+  field("found_by", frame.found_by);
+  field("signal_trampoline", frame.signal_trampoline);
+  field("after_fault", frame.after_fault);
+  field("language", frame.language);
+  field("locals", frame.locals);
+}
+
+void describe(Is<Excerpt> auto& excerpt, auto& field) {
+  field.always("first_line", excerpt.first_line);
+  field.always("lines", excerpt.lines);
+}
+
+}  // namespace coretriage

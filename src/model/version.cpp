@@ -1,0 +1,11 @@
+#include "coretriage/version.h"
+
+namespace coretriage {
+
+std::string_view version() {
+  return
+#include "version.inc"
+      ;
+}
+
+}  // namespace coretriage

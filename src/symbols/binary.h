@@ -1,0 +1,85 @@
+#pragma once
+
+#include <elfutils/libdw.h>
+
+#include <memory>
+#include <optional>
+#include <span>
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include "coretriage/model/frame.h"
+#include "elf/image.h"
+
+namespace coretriage::symbols {
+
+class Symbolizer;
+
+struct Symbol {
+  std::string name;  ///< As the file spells it.
+  Address address = 0;
+  std::uint64_t size = 0;
+  unsigned char type = STT_NOTYPE;
+  unsigned char binding = STB_LOCAL;
+};
+
+/// The function that a call instruction names.
+struct CallTarget {
+  std::string symbol;            ///< Set when the callee is only declared there, and may be in another binary.
+  std::optional<Address> entry;  ///< Set when the callee is defined there.
+};
+
+/// One executable, library or kernel image with its debug information, for the host and the device alike.
+/// Addresses are link-time ones. Nothing is opened before it is needed, and each address is looked up once.
+/// Damaged debug information costs lines, never an exception.
+class Binary {
+ public:
+  /// Use `Symbolizer::open`.
+  Binary(Symbolizer& symbolizer, std::string name, std::string path, elf::Image image);
+  ~Binary();
+
+  [[nodiscard]] const std::string& name() const;
+  [[nodiscard]] const elf::Image& image() const;
+
+  /// The calls inlined at an address, innermost first, and then the function that holds them. Fills `function`,
+  /// `file`, `line`, `column` and `inlined`. Never empty: an unknown address gives one blank frame.
+  /// For a return address, pass the address before it.
+  [[nodiscard]] const std::vector<Frame>& frames_at(Address address);
+  /// Announces a batch of `frames_at` calls, so that compressed debug sections are inflated side by side.
+  void prepare(std::span<const Address> addresses);
+
+  /// The function that covers an address.
+  [[nodiscard]] std::optional<Symbol> function_at(Address address);
+  /// The variable that covers an address.
+  [[nodiscard]] std::optional<Symbol> object_at(Address address);
+  /// A defined symbol, also from the debug file.
+  [[nodiscard]] std::optional<Symbol> find_symbol(std::string_view name);
+  /// Every defined function and variable, by address.
+  [[nodiscard]] const std::vector<Symbol>& symbols();
+
+  /// What the call that returns to `return_address` called, if the debug information says.
+  [[nodiscard]] std::optional<CallTarget> call_target(Address return_address);
+  /// The tail calls that must have led from the function at `entry` to the one that holds `callee`: their
+  /// would-be return addresses, innermost first. Empty unless the debug information leaves no doubt.
+  [[nodiscard]] std::vector<Address> tail_calls(Address entry, Address callee);
+
+  /// Cheap. Null if the file has none.
+  [[nodiscard]] Dwarf_CFI* eh_frame();
+  /// Opens the debug information if there is a `.debug_frame`. Kernels get AArch64's default register rules.
+  [[nodiscard]] Dwarf_CFI* debug_frame();
+  /// The function, inlined calls and blocks that hold an address, outermost first. Inflates every debug section,
+  /// so that libdw may be used freely on the result.
+  [[nodiscard]] std::vector<Dwarf_Die> scopes_at(Address address);
+
+  /// True if it or a debug file that was found for it has DWARF.
+  [[nodiscard]] bool has_debug_info();
+  /// Debug files that were refused, missing or damaged, each with what to do.
+  [[nodiscard]] std::vector<std::string> warnings() const;
+
+ private:
+  struct State;
+  std::unique_ptr<State> state_;
+};
+
+}  // namespace coretriage::symbols

@@ -1,0 +1,39 @@
+#pragma once
+
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "coretriage/options.h"
+
+namespace coretriage::cli {
+
+enum ExitStatus { kSuccess = 0, kGateFailed = 1, kUnusable = 2 };
+
+enum class Command { triage, run, symbolize, explain, shell, doctor, bundle };
+
+/// The command line, parsed and checked.
+struct Arguments {
+  Command command = Command::triage;
+  /// Inputs; for `run` the command, for `explain` the terms, for `symbolize` the binary and the addresses.
+  std::vector<std::string> operands;
+  Options options;
+
+  std::string format = "text";
+  std::string output;  ///< Empty: standard output.
+  std::string color = "auto";
+  bool all = false;
+  bool verbose = false;
+  unsigned jobs = 0;  ///< 0: one for each processor.
+
+  std::vector<std::string> fail_on;
+  std::string baseline;
+  bool update_baseline = false;
+
+  std::optional<double> timeout_seconds;
+  std::string artifacts;
+  bool trace = true;
+  std::string kernel;
+};
+
+}  // namespace coretriage::cli
