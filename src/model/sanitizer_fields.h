@@ -6,6 +6,17 @@
 
 namespace coretriage {
 
+void describe(Is<SanitizerAccess> auto& access, auto& field) {
+  field.always("operation", access.operation);
+  field("pipe", access.pipe);
+  field("thread", access.thread);
+  field("blocks", access.blocks);
+  field("device", access.device);
+  field.hex("address", access.address);
+  field("serial", access.serial);
+  field.always("frames", access.frames);
+}
+
 void describe(Is<SanitizerRecord> auto& record, auto& field) {
   field.always("kind", record.kind);
   field.always("severity", record.severity);
@@ -13,9 +24,22 @@ void describe(Is<SanitizerRecord> auto& record, auto& field) {
   field("space", record.space);
   field.hex("address", record.address);
   field("bytes", record.bytes);
+  field("total_bytes", record.total_bytes);
+  field("kernel", record.kernel);
+  field("blocks", record.blocks);
+  field("device", record.device);
+  field("serial", record.serial);
+  field("detail", record.detail);
+  field("allocation_bytes", record.allocation_bytes);
+  field("accesses", record.accesses);
   field.always("frames", record.frames);
 }
 
-void describe(Is<SanitizerFacts> auto& sanitizer, auto& field) { field("incomplete", sanitizer.incomplete); }
+void describe(Is<SanitizerFacts> auto& sanitizer, auto& field) {
+  field("tools", sanitizer.tools);
+  field("incomplete", sanitizer.incomplete);
+  field("kernels_without_lines", sanitizer.kernels_without_lines);
+  field("program_exit", sanitizer.program_exit);
+}
 
 }  // namespace coretriage
