@@ -3,6 +3,7 @@
 #include "coretriage/model/npu_facts.h"
 #include "model/detail_fields.h"
 #include "model/fields.h"
+#include "model/frame_fields.h"
 
 namespace coretriage {
 
@@ -15,11 +16,38 @@ void describe(Is<ErrorBit> auto& bit, auto& field) {
   field("deciding", bit.deciding);
 }
 
+constexpr auto names(PcBasis /*tag*/) { return spelled("raw", "corrected", "estimated"); }
+
+void describe(Is<UnitFault> auto& fault, auto& field) {
+  field.always("unit", fault.unit);
+  field("frames", fault.frames);
+}
+
 void describe(Is<CoreFacts> auto& core, auto& field) {
   field("error_bits", core.error_bits);
   field("error_info", core.error_info);
+  field("pc_basis", core.pc_basis);
+  field("registers_missing", core.registers_missing);
+  field("outside_kernel", core.outside_kernel);
+  field("instruction", core.instruction);
+  field("waits_for", core.waits_for);
+  field("other_faults", core.other_faults);
 }
 
-void describe(Is<NpuFacts> auto& npu, auto& field) { field.hex("load_address", npu.load_address); }
+void describe(Is<KernelArgument> auto& argument, auto& field) {
+  field.hex("value", argument.value);
+  field("points_to", argument.points_to);
+  field.hex("cached", argument.cached);
+}
+
+void describe(Is<NpuFacts> auto& npu, auto& field) {
+  field.hex("load_address", npu.load_address);
+  field("image_bytes", npu.image_bytes);
+  field.hex("tiling_key", npu.tiling_key);
+  field("stack_bytes", npu.stack_bytes);
+  field("arguments", npu.arguments);
+  field("tiling_words", npu.tiling_words);
+  field.hex("overwritten_code", npu.overwritten_code);
+}
 
 }  // namespace coretriage

@@ -7,6 +7,7 @@
 
 #include "coretriage/model/basics.h"
 #include "coretriage/model/detail.h"
+#include "coretriage/model/frame.h"
 
 namespace coretriage {
 
@@ -16,23 +17,61 @@ struct ErrorBit {
   std::optional<std::uint32_t> index;  ///< Its number in logs. The 950 family has its own numbering.
   std::string unit;                    ///< MTE, VEC, ...
   std::string meaning;
-  std::string cause;      ///< Cause class: out-of-bounds, bad-global-address, ...
+  std::string cause;      ///< Cause class: out-of-bounds, bad-global-address, ... Empty for a bit without a name.
   bool deciding = false;  ///< The bit that gave the core its stop reason.
 
   bool operator==(const ErrorBit&) const = default;
 };
 
+/// How a core's `pc` was arrived at.
+enum class PcBasis {
+  raw,        ///< Where the scalar unit stopped, which after a fault is some instructions too late.
+  corrected,  ///< The faulting instruction, as its unit recorded it.
+  estimated,  ///< First-generation chips record only eight bits of it.
+};
+
+/// Where a further unit of a core failed, besides the one that decided the stop reason.
+struct UnitFault {
+  std::string unit;
+  std::vector<Frame> frames;
+
+  bool operator==(const UnitFault&) const = default;
+};
+
 /// What is known of one AI core besides its stack.
 struct CoreFacts {
   std::vector<ErrorBit> error_bits;
-  std::vector<RegisterField> error_info;  ///< Only the fields that hold for the bits that are set.
+  /// Only the fields that hold for the bits that are set, named `<unit>_<field>`: mte_kind, vec_address.
+  std::vector<RegisterField> error_info;
+  PcBasis pc_basis = PcBasis::raw;
+  bool registers_missing = false;  ///< The file does not say whether this core had an error.
+  bool outside_kernel = false;     ///< The pc is known, and is not in the kernel's code.
+  std::string instruction;         ///< The mnemonic at the pc, where the encoding is known.
+  std::string waits_for;           ///< If that instruction waits: "a flag from MTE2 to V".
+  std::vector<UnitFault> other_faults;
 
   bool operator==(const CoreFacts&) const = default;
+};
+
+/// One 8-byte slot of a kernel's argument block.
+struct KernelArgument {
+  std::uint64_t value = 0;
+  std::string points_to;                ///< "input 0", "tiling data", "output 2 + 0x40". Empty if nothing known.
+  std::optional<std::uint64_t> cached;  ///< What a failing core's data cache holds instead, if that differs.
+
+  bool operator==(const KernelArgument&) const = default;
 };
 
 /// What is known of a kernel launch.
 struct NpuFacts {
   std::optional<Address> load_address;
+  std::optional<std::uint64_t> image_bytes;
+  std::optional<std::uint64_t> tiling_key;
+  std::optional<std::uint64_t> stack_bytes;  ///< Of one core.
+  std::vector<KernelArgument> arguments;
+  std::vector<std::uint32_t> tiling_words;  ///< The start of the tiling data, whose layout no core records.
+  /// The first instruction on the device that is not what the process registered.
+  std::optional<Address> overwritten_code;
 
   bool operator==(const NpuFacts&) const = default;
 };

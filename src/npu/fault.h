@@ -1,0 +1,13 @@
+#pragma once
+
+#include "coretriage/model/crash.h"
+#include "npu/chip.h"
+
+namespace coretriage::npu {
+
+/// Reads a core's error registers, from a core file or a log. Takes `raw_pc` (and `pc_start`, for an estimate) from
+/// `core`, and sets its `stop_reason`, `pc`, `unit_pcs`, error bits, error information, `pc_basis` and `notes`.
+/// A missing error register counts as zero. A missing information register leaves the pc uncorrected, with a note.
+void decode_fault(const Chip& chip, const RegisterValues& registers, Unit& core);
+
+}  // namespace coretriage::npu
