@@ -1,0 +1,13 @@
+#pragma once
+
+#include <span>
+
+#include "io/blob.h"
+#include "logs/scanner.h"
+
+namespace coretriage::logs {
+
+/// Streams a text in any supported encoding past the scanners, in time linear in its size and in constant memory.
+void feed_lines(const io::Blob& content, std::span<Scanner* const> scanners);
+
+}  // namespace coretriage::logs

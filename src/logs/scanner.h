@@ -1,0 +1,38 @@
+#pragma once
+
+// A text is read once for all formats. Each format has a scanner, which names the literals that wake it, and sees
+// only the lines around them: the rest of the text passes at the speed of memory.
+
+#include <cstddef>
+#include <string_view>
+#include <vector>
+
+#include "coretriage/model/crash.h"
+#include "logs/line.h"
+
+namespace coretriage::logs {
+
+/// Longer lines are handed over in pieces.
+inline constexpr std::size_t kMaxLineBytes = std::size_t{64} << 10;
+/// Triggers of this length or more are all found in one pass. Each shorter one costs a search for its first
+/// character, which should therefore be a rare one, such as '#'.
+inline constexpr std::size_t kFastTriggerBytes = 10;
+
+class Scanner {
+ public:
+  virtual ~Scanner() = default;
+
+  /// String literals, matched exactly against the raw text: avoid what HTML escapes (`<>&"'`) and places where a
+  /// colour may change. A false alarm costs only time.
+  [[nodiscard]] virtual std::vector<std::string_view> triggers() const = 0;
+  /// How many lines before a trigger are to be read too, at most 32.
+  [[nodiscard]] virtual std::size_t lead_in() const { return 0; }
+  /// Lines come in order and never twice; `Line::number` shows where some were skipped.
+  /// Returns true to be given the next line even if it holds no trigger.
+  virtual bool read(const Line& line) = 0;
+  /// Called once, after the last line. The pipeline fills in `source`, frame origins and the user's frame.
+  /// However long the text, a scanner keeps a bounded amount of it.
+  [[nodiscard]] virtual std::vector<Crash> finish() = 0;
+};
+
+}  // namespace coretriage::logs

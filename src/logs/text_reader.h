@@ -1,0 +1,15 @@
+#pragma once
+
+#include <vector>
+
+#include "coretriage/model/crash.h"
+#include "io/input.h"
+#include "symbols/symbolizer.h"
+
+namespace coretriage::logs {
+
+/// Every failure that a text reports, in any of the formats. Clean text gives none.
+/// A result with `log.evidence_only` is no failure: it only serves `join_incidents`, which never returns it.
+[[nodiscard]] std::vector<Crash> read_text(const io::Input& input, symbols::Symbolizer& symbolizer);
+
+}  // namespace coretriage::logs
