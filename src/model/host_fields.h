@@ -5,14 +5,58 @@
 
 namespace coretriage {
 
-void describe(Is<ThreadFacts> auto& thread, auto& field) { field("name", thread.name); }
+constexpr auto names(MemoryAccess /*unused*/) { return spelled("unknown", "read", "write", "execute"); }
+
+constexpr auto names(MemoryState /*unused*/) {
+  return spelled("unknown", "unmapped", "non_canonical", "inaccessible", "read_only", "writable");
+}
+
+constexpr auto names(InstructionKind /*unused*/) {
+  return spelled("unknown", "other", "division", "trap", "breakpoint", "return", "indirect_branch", "aligned_access");
+}
+
+void describe(Is<ThreadFacts> auto& thread, auto& field) {
+  field("name", thread.name);
+  field.hex("awaited_mutex", thread.awaited_mutex);
+  field("mutex_name", thread.mutex_name);
+  field("mutex_owner", thread.mutex_owner);
+}
+
+void describe(Is<FaultFacts> auto& fault, auto& field) {
+  field("code", fault.code);
+  field("access", fault.access);
+  field.hex("computed_address", fault.computed_address);
+  field.hex("base_pointer", fault.base_pointer);
+  field("memory", fault.memory);
+  field("mapped_file", fault.mapped_file);
+  field("file_offset", fault.file_offset);
+  field("section", fault.section);
+  field("symbol", fault.symbol);
+  field("text", fault.text);
+  field("nearest", fault.nearest);
+  field("instruction", fault.instruction);
+  field("instruction_kind", fault.instruction_kind);
+  field("divisor", fault.divisor);
+  field("pc_outside_code", fault.pc_outside_code);
+  field("reached_by_call", fault.reached_by_call);
+  field("stack_exhausted", fault.stack_exhausted);
+  field.hex("stack_pointer", fault.stack_pointer);
+  field("stack_bytes", fault.stack_bytes);
+  field("largest_frame_bytes", fault.largest_frame_bytes);
+  field("largest_frame_function", fault.largest_frame_function);
+}
 
 void describe(Is<HostFacts> auto& host, auto& field) {
   field("command", host.command);
+  field("executable", host.executable);
   field("abort_message", host.abort_message);
   field("exception_type", host.exception_type);
   field("exception_message", host.exception_message);
+  field("format_string", host.format_string);
   field("sender_pid", host.sender_pid);
+  field("sender_uid", host.sender_uid);
+  field("final_signal", host.final_signal);
+  field("fault", host.fault);
 }
 
 }  // namespace coretriage

@@ -3,25 +3,96 @@
 #include <cstdint>
 #include <optional>
 #include <string>
+#include <string_view>
 
 #include "coretriage/model/basics.h"
 
 namespace coretriage {
 
+/// The stop reason of a core that was taken from a running process, as gcore does.
+inline constexpr std::string_view kSnapshotReason = "SNAPSHOT";
+
 /// What is known of one thread besides its stack.
 struct ThreadFacts {
   std::string name;
+  std::optional<Address> awaited_mutex;     ///< The mutex that the thread is blocked on.
+  std::string mutex_name;                   ///< The variable that holds it, if it is a global.
+  std::optional<std::int64_t> mutex_owner;  ///< The id of the thread that holds it.
 
   bool operator==(const ThreadFacts&) const = default;
 };
 
+enum class MemoryAccess { unknown, read, write, execute };
+
+/// What the process had at an address.
+enum class MemoryState {
+  unknown,
+  unmapped,
+  non_canonical,  ///< No process could have it.
+  inaccessible,   ///< Mapped without any permission: a guard page, or a reservation.
+  read_only,
+  writable,
+};
+
+enum class InstructionKind {
+  unknown,
+  other,
+  division,    ///< Of integers.
+  trap,        ///< One that a compiler emits to stop the program: ud2, brk, udf.
+  breakpoint,  ///< int3.
+  function_return,
+  indirect_branch,  ///< A call or a jump through a register or memory.
+  aligned_access,   ///< It needs an aligned address, and did not get one.
+};
+
+/// The first fault of a process: the one under a crash handler, if a handler ran.
+struct FaultFacts {
+  std::string code;  ///< The kernel's name for the cause: "SEGV_MAPERR", "FPE_INTDIV", "SI_KERNEL".
+  MemoryAccess access = MemoryAccess::unknown;
+  /// The address that the instruction used, worked out from the registers when the signal does not carry it.
+  std::optional<Address> computed_address;
+  std::optional<Address> base_pointer;  ///< The pointer to which the instruction added an offset.
+
+  MemoryState memory = MemoryState::unknown;  ///< At the fault address, or else at `computed_address`.
+  std::string mapped_file;
+  std::optional<std::uint64_t> file_offset;
+  std::string section;  ///< Of an executable or library: ".rodata".
+  std::string symbol;   ///< The variable at the address.
+  std::string text;     ///< The string literal at the address.
+  std::string nearest;  ///< For an unmapped address: "16 bytes past the end of /data/x.bin".
+
+  std::string instruction;  ///< "idiv ecx"
+  InstructionKind instruction_kind = InstructionKind::unknown;
+  std::optional<std::int64_t> divisor;
+
+  bool pc_outside_code = false;  ///< The program counter is in no executable mapping.
+  /// With `pc_outside_code`: whether a call instruction led there. Absent when the caller's code is not at hand.
+  std::optional<bool> reached_by_call;
+
+  bool stack_exhausted = false;  ///< The access lies just beyond the end of the thread's stack.
+  std::optional<Address> stack_pointer;
+  std::optional<std::uint64_t> stack_bytes;          ///< How much of it was in use, if it is exhausted.
+  std::optional<std::uint64_t> largest_frame_bytes;  ///< The same for the largest single frame.
+  std::string largest_frame_function;
+
+  bool operator==(const FaultFacts&) const = default;
+};
+
 /// What is known of a Linux process, from its core or from text about it.
+/// Text gives little of this, so a rule treats an empty field as unknown.
 struct HostFacts {
   std::string command;
+  std::string executable;         ///< Its path, as `Frame::module` spells it.
   std::string abort_message;      ///< What glibc printed before it aborted: a failed assertion, a heap check.
   std::string exception_type;     ///< Of an uncaught C++ exception, demangled.
   std::string exception_message;  ///< Its what().
+  std::string format_string;      ///< Of the printf-like call that faulted.
+  /// Set when the signal was sent, by kill or raise, rather than caused by an instruction.
+  /// The process's own id means that it sent the signal to itself; 0 is a sender outside its pid namespace.
   std::optional<std::int64_t> sender_pid;
+  std::optional<std::int64_t> sender_uid;
+  std::string final_signal;  ///< The signal that ended the process, when a handler ran and it is not the first one.
+  FaultFacts fault;
 
   bool operator==(const HostFacts&) const = default;
 };
