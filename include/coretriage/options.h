@@ -30,6 +30,7 @@ struct TensorOptions {
   bool scan_all = false;  ///< Compute statistics for a core's tensors however large they are.
   std::vector<DtypeChoice> dtypes;
   std::string export_directory;
+  std::vector<std::string> kernel_jsons;  ///< `Triage` adds the kernel `.json` files among its inputs.
 };
 
 /// What to read besides the stacks, and where.

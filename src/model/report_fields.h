@@ -14,6 +14,8 @@ namespace coretriage {
 
 constexpr auto names(Confidence /*unused*/) { return spelled("certain", "likely", "possible"); }
 
+constexpr auto names(FindingRole /*unused*/) { return spelled("cause", "consequence", "pattern", "limit"); }
+
 constexpr auto names(CrashKind /*unused*/) {
   return spelled("host-core", "npu-core", "exception-dump", "npu-log", "sanitizer", "blackbox", "stackcore",
                  "backtrace");
@@ -58,6 +60,7 @@ void describe(Is<Finding> auto& finding, auto& field) {
   field.always("title", finding.title);
   field.always("evidence", finding.evidence);
   field.always("fix", finding.fix);
+  field.always("role", finding.role);
 }
 
 void describe(Is<Signature> auto& signature, auto& field) {

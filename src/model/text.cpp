@@ -19,16 +19,6 @@ std::optional<std::uint64_t> parse_digits(std::string_view text, int base) {
 
 bool has_hex_prefix(std::string_view text) { return starts_with_any(text, {"0x", "0X"}); }
 
-/// C0 and C1 controls, line separators, and the characters that reorder text on screen.
-bool is_control(std::string_view character) {
-  if (character.size() == 1) return character[0] < ' ' || character[0] == '\x7f';
-  const auto within = [&](std::string_view low, std::string_view high) {
-    return character >= low && character <= high;
-  };
-  return within("\xc2\x80", "\xc2\x9f") || within("\xe2\x80\xa8", "\xe2\x80\xae") ||
-         within("\xe2\x81\xa6", "\xe2\x81\xa9");
-}
-
 }  // namespace
 
 bool contains_any(std::string_view text, std::initializer_list<std::string_view> parts) {
@@ -122,14 +112,27 @@ std::size_t utf8_length(std::string_view text) {
   if (byte(0) < 0xc2 || byte(0) > 0xf4) return 0;
   const std::size_t length = 2U + (byte(0) >= 0xe0 ? 1 : 0) + (byte(0) >= 0xf0 ? 1 : 0);
   if (text.size() < length) return 0;
-  std::uint32_t code = byte(0) & (0x7fU >> length);
   for (std::size_t i = 1; i < length; ++i) {
     if ((byte(i) & 0xc0) != 0x80) return 0;
-    code = code << 6 | (byte(i) & 0x3fU);
   }
+  const std::uint32_t code = code_point(text.substr(0, length));
   constexpr std::array<std::uint32_t, 5> kSmallest{0, 0, 0x80, 0x800, 0x10000};
   const bool surrogate = code >= 0xd800 && code <= 0xdfff;
   return code < kSmallest.at(length) || code > 0x10ffff || surrogate ? 0 : length;
+}
+
+std::uint32_t code_point(std::string_view character) {
+  std::uint32_t code = static_cast<unsigned char>(character.front());
+  if (character.size() > 1) code &= 0x7fU >> character.size();
+  for (const char c : character.substr(1)) code = code << 6 | (static_cast<unsigned char>(c) & 0x3fU);
+  return code;
+}
+
+bool is_control_character(std::string_view character) {
+  const auto within = [code = code_point(character)](std::uint32_t low, std::uint32_t high) {
+    return code >= low && code <= high;
+  };
+  return within(0, 0x1f) || within(0x7f, 0x9f) || within(0x2028, 0x202e) || within(0x2066, 0x2069);
 }
 
 std::string printable(std::string_view text) {
@@ -138,7 +141,7 @@ std::string printable(std::string_view text) {
   while (!text.empty()) {
     const std::size_t length = utf8_length(text);
     const std::string_view character = text.substr(0, std::max<std::size_t>(length, 1));
-    if (length != 0 && !is_control(character)) {
+    if (length != 0 && !is_control_character(character)) {
       safe += character;
     } else {
       for (const char c : character) safe += fmt::format("\\x{:02x}", static_cast<unsigned char>(c));

@@ -43,6 +43,10 @@ namespace coretriage {
 
 /// Length of the well-formed UTF-8 character at the start of `text`, or 0.
 [[nodiscard]] std::size_t utf8_length(std::string_view text);
+/// The number of one well-formed UTF-8 character.
+[[nodiscard]] std::uint32_t code_point(std::string_view character);
+/// C0 and C1 controls, line separators, and the characters that reorder text on screen.
+[[nodiscard]] bool is_control_character(std::string_view character);
 /// Safe on one line of a terminal: control characters, direction overrides and invalid UTF-8 become `\xNN`.
 [[nodiscard]] std::string printable(std::string_view text);
 

@@ -55,12 +55,16 @@ struct Module {
 
 enum class Confidence { certain, likely, possible };
 
+/// A pattern over cores or runs qualifies a cause; a limit says what the evidence lacks.
+enum class FindingRole { cause, consequence, pattern, limit };
+
 struct Finding {
   std::string id;
   Confidence confidence = Confidence::possible;
   std::string title;
   std::vector<std::string> evidence;
   std::string fix;
+  FindingRole role = FindingRole::cause;
 
   bool operator==(const Finding&) const = default;
 };

@@ -1,0 +1,195 @@
+#include "model/names.h"
+
+#include <cxxabi.h>
+
+#include <algorithm>
+#include <array>
+#include <cctype>
+#include <cstdlib>
+#include <memory>
+#include <optional>
+
+#include "model/text.h"
+
+namespace coretriage {
+namespace {
+
+constexpr std::string_view kAnonymous = "(anonymous namespace)";
+constexpr std::string_view kOperator = "operator";
+
+std::optional<std::string> demangle(const std::string& mangled) {
+  const std::unique_ptr<char, decltype(&std::free)> text(
+      abi::__cxa_demangle(mangled.c_str(), nullptr, nullptr, nullptr), &std::free);
+  if (!text) return std::nullopt;
+  return text.get();
+}
+
+bool is_name_character(char c) { return std::isalnum(static_cast<unsigned char>(c)) != 0 || c == '_'; }
+
+/// Length of the bracketed group that `text` starts with. Within round brackets, `<` and `>` may be operators.
+std::size_t group_length(std::string_view text) {
+  std::size_t round = 0;
+  std::size_t angle = 0;
+  for (std::size_t i = 0; i < text.size(); ++i) {
+    const char c = text[i];
+    if (c == '(' || c == '{' || c == '[') ++round;
+    if (round > 0 && (c == ')' || c == '}' || c == ']')) --round;
+    if (round == 0 && c == '<') ++angle;
+    if (round == 0 && angle > 0 && c == '>') --angle;
+    if (round == 0 && angle == 0) return i + 1;
+  }
+  return text.size();
+}
+
+/// Length of "operator()", "operator<< " or "operator unsigned int" at the start of `text`.
+std::size_t operator_length(std::string_view text) {
+  const std::string_view rest = text.substr(kOperator.size());
+  if (starts_with_any(rest, {"()", "[]"})) return kOperator.size() + 2;
+  if (rest.starts_with(' ')) return std::min(text.find('('), text.size());
+  const std::size_t end = std::min(text.find_first_not_of("+-*/%^&|~!=<>,", kOperator.size()), text.size());
+  return text.substr(end).starts_with(" <") ? end + 1 : end;
+}
+
+/// Takes a word, a bracketed group, an operator's name or a single character off the front of a demangled name.
+std::string_view take_token(std::string_view& rest) {
+  std::size_t length = 1;
+  if (contains("<({[", rest.substr(0, 1))) {
+    length = group_length(rest);
+  } else if (is_name_character(rest.front())) {
+    length = static_cast<std::size_t>(std::ranges::find_if_not(rest, is_name_character) - rest.begin());
+    if (rest.substr(0, length) == kOperator) length = operator_length(rest);
+  }
+  const std::string_view token = rest.substr(0, length);
+  rest.remove_prefix(length);
+  return token;
+}
+
+void skip_qualifiers(std::string_view& rest) {
+  for (const std::string_view qualifier : {" const", " volatile", " &&", " &"}) {
+    if (rest.starts_with(qualifier)) rest.remove_prefix(qualifier.size());
+  }
+}
+
+/// Drops the return type, ABI tags and every parameter list: a lambda's name holds that of its function.
+std::string without_signature(std::string_view rest) {
+  std::string name;
+  while (!rest.empty() && !rest.starts_with(" [")) {
+    if (name.empty() && rest.starts_with("(*")) rest.remove_prefix(2);
+    if (rest.empty()) break;
+    const std::string_view token = take_token(rest);
+    if (token == " ") {
+      if (!name.empty() && name != "decltype" && rest.starts_with('(') && !starts_with_any(rest, {kAnonymous, "(*"}))
+        break;
+      name.clear();
+    } else if (token.starts_with('(') && token != kAnonymous) {
+      skip_qualifiers(rest);
+      if (!name.empty() && !rest.starts_with("::")) break;
+    } else if (!token.starts_with('[')) {
+      name += token;
+    }
+  }
+  return name;
+}
+
+std::string_view without_clone_suffix(std::string_view symbol) {
+  for (const std::string_view suffix : {".cold", ".part.", ".isra.", ".constprop.", ".lto_priv.", ".llvm.",
+                                        ".localalias", ".__uniq.", ".specialized.", ".vector", "$local"}) {
+    symbol = symbol.substr(0, symbol.find(suffix));
+  }
+  return symbol;
+}
+
+/// "__strlen_avx2_rtm" is glibc's strlen for one kind of processor.
+std::optional<std::string_view> processor_variant_of(std::string_view name) {
+  if (!starts_with_any(name, {"__str", "__mem", "__stp", "__wcs", "__wmem", "__rawmemchr"})) return std::nullopt;
+  for (const std::string_view variant :
+       {"_sse", "_ssse3", "_avx", "_evex", "_erms", "_generic", "_asimd", "_simd", "_sve", "_mte", "_a64fx", "_kunpeng",
+        "_thunderx", "_falkor", "_emag", "_mops", "_zva", "_nosimd", "_aarch64"}) {
+    if (const auto end = name.find(variant); end != std::string_view::npos) return name.substr(2, end - 2);
+  }
+  return std::nullopt;
+}
+
+}  // namespace
+
+std::string function_name(std::string_view symbol) {
+  symbol = without_clone_suffix(symbol.substr(0, symbol.find('@')));
+  if (!symbol.starts_with("_Z")) return without_signature(symbol);
+  const auto demangled = demangle(std::string(without_mix_suffix(symbol)));
+  return demangled ? without_signature(*demangled) : std::string(symbol);
+}
+
+std::string demangle_type(const std::string& mangled) {
+  // GCC marks the types of one translation unit with a star.
+  return demangle(mangled.starts_with('*') ? mangled.substr(1) : mangled).value_or(mangled);
+}
+
+std::string without_template_arguments(std::string_view function) {
+  std::string name;
+  while (!function.empty()) {
+    const std::string_view token = take_token(function);
+    // Python's "<module>" and gdb's "::<lambda()>" are names, not arguments.
+    if (!token.starts_with('<') || name.empty() || name.ends_with(':') || name.ends_with('.')) name += token;
+  }
+  return std::string(trim(name));
+}
+
+std::string_view unqualified(std::string_view function) {
+  std::string_view last = function;
+  while (!function.empty()) {
+    if (take_token(function) == ":") last = function;
+  }
+  return last;
+}
+
+std::string_view libc_name(std::string_view function) {
+  static constexpr auto kAliases = std::to_array<std::pair<std::string_view, std::string_view>>({
+      {"gsignal", "raise"},
+      {"cfree", "free"},
+      {"__libc_free", "free"},
+      {"__libc_malloc", "malloc"},
+      {"__libc_calloc", "calloc"},
+      {"__libc_realloc", "realloc"},
+      {"__libc_pause", "pause"},
+      {"__libc_start_main_impl", "__libc_start_main"},
+      {"__pthread_kill", "pthread_kill"},
+      {"__pthread_mutex_lock", "pthread_mutex_lock"},
+      {"___pthread_mutex_lock", "pthread_mutex_lock"},
+      {"__printf", "printf"},
+      {"_IO_printf", "printf"},
+      {"__fprintf", "fprintf"},
+      {"_IO_fprintf", "fprintf"},
+      {"__sprintf", "sprintf"},
+      {"_IO_sprintf", "sprintf"},
+      {"__snprintf", "snprintf"},
+      {"___vsnprintf", "vsnprintf"},
+      {"__vsnprintf", "vsnprintf"},
+      {"__asprintf", "asprintf"},
+      {"___asprintf", "asprintf"},
+      {"__dprintf", "dprintf"},
+      {"___printf_chk", "__printf_chk"},
+      {"___fprintf_chk", "__fprintf_chk"},
+      {"___sprintf_chk", "__sprintf_chk"},
+      {"___snprintf_chk", "__snprintf_chk"},
+      {"_IO_vfprintf", "vfprintf"},
+      {"_IO_puts", "puts"},
+      {"_IO_fputs", "fputs"},
+      {"__strlen", "strlen"},
+      {"__strnlen", "strnlen"},
+      {"__strdup", "strdup"},
+      {"__clone", "clone"},
+      {"__clone3", "clone3"},
+      {"__kill", "kill"},
+  });
+  if (function.starts_with("__GI_")) function.remove_prefix(5);
+  if (const auto plain = processor_variant_of(function)) return *plain;
+  const auto* alias = std::ranges::find(kAliases, function, &decltype(kAliases)::value_type::first);
+  return alias == kAliases.end() ? function : alias->second;
+}
+
+std::string_view without_mix_suffix(std::string_view kernel) {
+  if (kernel.ends_with("_mix_aic") || kernel.ends_with("_mix_aiv")) kernel.remove_suffix(8);
+  return kernel;
+}
+
+}  // namespace coretriage
