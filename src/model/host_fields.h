@@ -12,7 +12,7 @@ constexpr auto names(MemoryState /*unused*/) {
 }
 
 constexpr auto names(InstructionKind /*unused*/) {
-  return spelled("unknown", "other", "division", "trap", "breakpoint", "return", "indirect_branch", "aligned_access");
+  return spelled("unknown", "other", "division", "trap", "branch", "return", "undecoded");
 }
 
 void describe(Is<ThreadFacts> auto& thread, auto& field) {
@@ -36,6 +36,7 @@ void describe(Is<FaultFacts> auto& fault, auto& field) {
   field("nearest", fault.nearest);
   field("instruction", fault.instruction);
   field("instruction_kind", fault.instruction_kind);
+  field("cpu_extension", fault.cpu_extension);
   field("divisor", fault.divisor);
   field("pc_outside_code", fault.pc_outside_code);
   field("reached_by_call", fault.reached_by_call);
@@ -56,6 +57,7 @@ void describe(Is<HostFacts> auto& host, auto& field) {
   field("sender_pid", host.sender_pid);
   field("sender_uid", host.sender_uid);
   field("final_signal", host.final_signal);
+  field("deadlock", host.deadlock);
   field("fault", host.fault);
 }
 

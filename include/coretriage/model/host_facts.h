@@ -4,6 +4,7 @@
 #include <optional>
 #include <string>
 #include <string_view>
+#include <vector>
 
 #include "coretriage/model/basics.h"
 
@@ -11,6 +12,8 @@ namespace coretriage {
 
 /// The stop reason of a core that was taken from a running process, as gcore does.
 inline constexpr std::string_view kSnapshotReason = "SNAPSHOT";
+/// The same, where `coretriage run` took it because the process ran out of time.
+inline constexpr std::string_view kHangReason = "TIMEOUT";
 
 /// What is known of one thread besides its stack.
 struct ThreadFacts {
@@ -37,12 +40,11 @@ enum class MemoryState {
 enum class InstructionKind {
   unknown,
   other,
-  division,    ///< Of integers.
-  trap,        ///< One that a compiler emits to stop the program: ud2, brk, udf.
-  breakpoint,  ///< int3.
+  division,  ///< Of integers.
+  trap,      ///< Placed to stop the program: ud2, int3, brk, udf.
+  branch,    ///< A call or a jump.
   function_return,
-  indirect_branch,  ///< A call or a jump through a register or memory.
-  aligned_access,   ///< It needs an aligned address, and did not get one.
+  undecoded,  ///< Data, or an extension that the disassembler does not know.
 };
 
 /// The first fault of a process: the one under a crash handler, if a handler ran.
@@ -63,6 +65,7 @@ struct FaultFacts {
 
   std::string instruction;  ///< "idiv ecx"
   InstructionKind instruction_kind = InstructionKind::unknown;
+  std::string cpu_extension;  ///< What a processor needs to run it: "AVX-512".
   std::optional<std::int64_t> divisor;
 
   bool pc_outside_code = false;  ///< The program counter is in no executable mapping.
@@ -92,6 +95,8 @@ struct HostFacts {
   std::optional<std::int64_t> sender_pid;
   std::optional<std::int64_t> sender_uid;
   std::string final_signal;  ///< The signal that ended the process, when a handler ran and it is not the first one.
+  /// Threads that wait in a cycle: each for a mutex that the next holds, and the last for one that the first holds.
+  std::vector<std::string> deadlock;
   FaultFacts fault;
 
   bool operator==(const HostFacts&) const = default;
