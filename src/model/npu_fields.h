@@ -46,7 +46,6 @@ void describe(Is<NpuFacts> auto& npu, auto& field) {
   field.hex("tiling_key", npu.tiling_key);
   field("stack_bytes", npu.stack_bytes);
   field("arguments", npu.arguments);
-  field("tiling_words", npu.tiling_words);
   field.hex("overwritten_code", npu.overwritten_code);
 }
 

@@ -69,7 +69,6 @@ struct NpuFacts {
   std::optional<std::uint64_t> tiling_key;
   std::optional<std::uint64_t> stack_bytes;  ///< Of one core.
   std::vector<KernelArgument> arguments;
-  std::vector<std::uint32_t> tiling_words;  ///< The start of the tiling data, whose layout no core records.
   /// The first instruction on the device that is not what the process registered.
   std::optional<Address> overwritten_code;
 
