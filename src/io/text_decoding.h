@@ -26,6 +26,8 @@ struct TextFormat {
 /// A whole small file as UTF-8 with "\n" line ends and no byte-order mark.
 [[nodiscard]] std::string decode_text(Bytes bytes);
 
+/// Appends a character, at most U+10FFFF, as UTF-8.
+void append_code_point(char32_t c, std::string& out);
 /// Appends UTF-8 and returns the bytes consumed: all but a last, incomplete character.
 std::size_t append_utf16(Bytes bytes, Encoding encoding, std::string& out);
 /// Appends one line as UTF-8, converting it if it is GBK. Bytes that fit neither encoding stay as they are.

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <cstddef>
 #include <cstdint>
 #include <optional>
 #include <string_view>
@@ -10,6 +11,7 @@ namespace coretriage::logs {
 /// The views last until the next line is read.
 struct Line {
   std::uint64_t number = 0;  ///< From 1.
+  std::size_t width = 0;     ///< In bytes, trailing blanks included. Tells where a terminal has wrapped the text.
   /// What the program printed: without the prefixes of launchers and loggers, and without CANN's log header.
   /// Its own indentation is kept. May be empty.
   std::string_view text;

@@ -1,0 +1,70 @@
+#pragma once
+
+#include <algorithm>
+#include <cstddef>
+#include <cstdint>
+#include <optional>
+#include <string_view>
+
+#include "model/text.h"
+
+namespace coretriage::logs {
+
+// ASCII only, whatever the locale.
+constexpr bool is_decimal_digit(char c) { return c >= '0' && c <= '9'; }
+constexpr bool is_capital(char c) { return c >= 'A' && c <= 'Z'; }
+constexpr bool is_small_letter(char c) { return c >= 'a' && c <= 'z'; }
+constexpr bool is_word_character(char c) {
+  return is_decimal_digit(c) || is_capital(c) || is_small_letter(c) || c == '_';
+}
+constexpr bool is_blank_character(char c) { return c == ' ' || c == '\t'; }
+
+/// Steps through a piece of text. A step that does not match leaves the cursor in place.
+struct TextCursor {
+  std::string_view rest;
+
+  bool skip(std::string_view literal) {
+    if (!rest.starts_with(literal)) return false;
+    rest.remove_prefix(literal.size());
+    return true;
+  }
+  /// '9' in `shape` stands for any digit and '?' for any character.
+  bool skip_shape(std::string_view shape) {
+    const auto fits = [](char wanted, char c) {
+      return wanted == '?' || (wanted == '9' ? is_decimal_digit(c) : c == wanted);
+    };
+    if (rest.size() < shape.size() || !std::equal(shape.begin(), shape.end(), rest.begin(), fits)) return false;
+    rest.remove_prefix(shape.size());
+    return true;
+  }
+  std::string_view take_while(auto&& accepts) {
+    std::size_t length = 0;
+    while (length < rest.size() && accepts(rest[length])) ++length;
+    const std::string_view taken = rest.substr(0, length);
+    rest.remove_prefix(length);
+    return taken;
+  }
+  /// The text before `end`, which must come within `limit` bytes and is skipped too.
+  std::optional<std::string_view> take_until(std::string_view end, std::size_t limit = std::string_view::npos) {
+    const std::size_t length = rest.substr(0, limit).find(end);
+    if (length == std::string_view::npos) return std::nullopt;
+    const std::string_view taken = rest.substr(0, length);
+    rest.remove_prefix(length + end.size());
+    return taken;
+  }
+  std::optional<std::int64_t> take_decimal() {
+    TextCursor ahead = *this;
+    const auto value = parse_number(ahead.take_while(is_decimal_digit));
+    if (!value || *value > INT64_MAX) return std::nullopt;
+    *this = ahead;
+    return static_cast<std::int64_t>(*value);
+  }
+};
+
+/// The decimal number that directly follows the first `key` in `text`.
+[[nodiscard]] inline std::optional<std::int64_t> decimal_after(std::string_view text, std::string_view key) {
+  TextCursor cursor{text};
+  return cursor.take_until(key) ? cursor.take_decimal() : std::nullopt;
+}
+
+}  // namespace coretriage::logs

@@ -1,0 +1,112 @@
+#include "logs/line_cleaning.h"
+
+#include <algorithm>
+#include <array>
+#include <utility>
+
+#include "io/text_decoding.h"
+#include "logs/cursor.h"
+
+namespace coretriage::logs {
+namespace {
+
+constexpr std::size_t kMaxEntityBytes = 10;
+constexpr std::size_t kMaxTerminalCommandBytes = 1024;
+
+constexpr std::array<bool, 256> kMayStartDamage = [] {
+  std::array<bool, 256> table{};
+  for (const unsigned char c : {'\0', '\x1b', '^', '\\', '#', '[', '&', '\xc2', '\xe2', '\xef'}) table.at(c) = true;
+  return table;
+}();
+
+bool is_colour_parameter(char c) { return is_decimal_digit(c) || c == ';' || c == '?'; }
+
+// The escape character, and what pagers, browsers, syslog and string literals make of it.
+bool skip_escape_character(TextCursor& cursor) {
+  constexpr std::array<std::string_view, 9> kSpellings{"\x1b",    "^[",   "\\x1b",  "\\033", "\\e",
+                                                       "\\u001b", "#033", "\u241b", "\ufffd"};
+  return std::ranges::any_of(kSpellings, [&](std::string_view spelling) { return cursor.skip(spelling); });
+}
+
+bool skip_terminal_code(TextCursor& cursor) {
+  TextCursor ahead = cursor;
+  if (ahead.skip("\x1b]")) {  // A window title or a hyperlink.
+    const std::size_t end = ahead.rest.substr(0, kMaxTerminalCommandBytes).find_first_of("\a\x1b");
+    if (end == std::string_view::npos) return false;
+    cursor.rest = ahead.rest.substr(end + 1);
+    cursor.skip("\\");
+    return true;
+  }
+  if (cursor.skip("\x1b(B")) return true;
+  const bool escaped = !ahead.rest.starts_with('[') && skip_escape_character(ahead);
+  if (!ahead.skip("[")) return false;
+  const std::string_view parameters = ahead.take_while(is_colour_parameter);
+  if (ahead.rest.empty()) return false;
+  const char command = ahead.rest.front();
+  ahead.rest.remove_prefix(1);
+  // Where the escape character was lost, only a colour is certain: "[36m", but not "[36ms]" or "[5m]".
+  const bool is_code = escaped ? is_capital(command) || is_small_letter(command)
+                               : command == 'm' && !parameters.empty() && !starts_with_any(ahead.rest, {"s]", "]"});
+  if (is_code) cursor = ahead;
+  return is_code;
+}
+
+std::optional<char32_t> entity_character(std::string_view name) {
+  constexpr std::array<std::pair<std::string_view, char32_t>, 6> kNamed{
+      {{"lt", '<'}, {"gt", '>'}, {"amp", '&'}, {"quot", '"'}, {"apos", '\''}, {"nbsp", ' '}}};
+  for (const auto& [known, character] : kNamed) {
+    if (name == known) return character;
+  }
+  TextCursor cursor{name};
+  if (!cursor.skip("#")) return std::nullopt;
+  const auto code = cursor.skip("x") ? parse_hex(cursor.rest) : parse_number(cursor.rest);
+  if (!code || *code < ' ' || *code >= 0xd800) return std::nullopt;
+  return *code == 0xa0 ? U' ' : static_cast<char32_t>(*code);
+}
+
+bool replace_entity(TextCursor& cursor, std::string& out) {
+  TextCursor ahead = cursor;
+  if (!ahead.skip("&")) return false;
+  const auto name = ahead.take_until(";", kMaxEntityBytes);
+  const auto character = name ? entity_character(*name) : std::nullopt;
+  if (!character) return false;
+  io::append_code_point(*character, out);
+  cursor = ahead;
+  return true;
+}
+
+bool repair(TextCursor& cursor, std::string& out) {
+  if (cursor.skip("\u00a0")) {
+    out += ' ';
+    return true;
+  }
+  return skip_terminal_code(cursor) || replace_entity(cursor, out) || cursor.skip("\ufeff") || cursor.skip("\u200b") ||
+         cursor.skip({"\0", 1});
+}
+
+bool is_all_ascii(std::string_view text) {
+  unsigned char bits = 0;
+  for (const char c : text) bits |= static_cast<unsigned char>(c);
+  return bits < 0x80;
+}
+
+}  // namespace
+
+std::string_view LineCleaner::clean(std::string_view raw) {
+  if (!is_all_ascii(raw)) {
+    decoded_.clear();
+    io::append_line_as_utf8(raw, decoded_);
+    raw = decoded_;
+  }
+  cleaned_.clear();
+  TextCursor cursor{raw};
+  while (true) {
+    cleaned_ += cursor.take_while([](char c) { return !kMayStartDamage[static_cast<unsigned char>(c)]; });
+    if (cursor.rest.empty()) return cleaned_;
+    if (repair(cursor, cleaned_)) continue;
+    cleaned_ += cursor.rest.front();
+    cursor.rest.remove_prefix(1);
+  }
+}
+
+}  // namespace coretriage::logs

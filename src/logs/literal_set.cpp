@@ -1,0 +1,80 @@
+#include "logs/literal_set.h"
+
+#include <algorithm>
+#include <cstring>
+#include <utility>
+
+#include "logs/scanner.h"
+
+namespace coretriage::logs {
+namespace {
+
+constexpr std::size_t kPieceBytes = 6;
+constexpr std::size_t kStride = kFastTriggerBytes - kPieceBytes + 1;
+constexpr int kBucketBits = 14;
+
+/// The first six of `available` bytes, which is at most eight.
+std::uint64_t load_piece(const char* text, std::size_t available) {
+  std::uint64_t word = 0;
+  std::memcpy(&word, text, available);
+  return word << 8 * (sizeof word - kPieceBytes);
+}
+
+std::size_t bucket_of(std::uint64_t piece) { return piece * 0x9e3779b97f4a7c15U >> (64 - kBucketBits); }
+
+}  // namespace
+
+LiteralSet::LiteralSet(std::vector<std::string> literals)
+    : literals_(std::move(literals)), buckets_(std::size_t{1} << kBucketBits), pieces_(1) {
+  for (std::size_t index = 0; index < literals_.size(); ++index) {
+    const std::string& literal = literals_[index];
+    if (literal.size() < kFastTriggerBytes) {
+      short_literals_.push_back(index);
+      if (short_initials_.find(literal.front()) == std::string::npos) short_initials_ += literal.front();
+      continue;
+    }
+    for (std::size_t offset = 0; offset < kStride; ++offset) {
+      const std::uint64_t bytes = load_piece(literal.data() + offset, kPieceBytes);
+      std::uint16_t& head = buckets_[bucket_of(bytes)];
+      pieces_.push_back({bytes, static_cast<std::uint16_t>(index), static_cast<std::uint16_t>(offset), head});
+      head = static_cast<std::uint16_t>(pieces_.size() - 1);
+    }
+  }
+}
+
+void LiteralSet::find_all(std::string_view text, std::vector<Match>& matches) const {
+  matches.clear();
+  const std::uint16_t* const buckets = buckets_.data();
+  std::size_t position = 0;
+  for (; position + sizeof(std::uint64_t) <= text.size(); position += kStride) {
+    const std::uint64_t bytes = load_piece(text.data() + position, sizeof(std::uint64_t));
+    if (buckets[bucket_of(bytes)] != 0) [[unlikely]] {
+      verify(text, position, bytes, matches);
+    }
+  }
+  if (position + kPieceBytes <= text.size()) {
+    verify(text, position, load_piece(text.data() + position, kPieceBytes), matches);
+  }
+  for (const char first : short_initials_) find_short(text, first, matches);
+  std::ranges::sort(matches);
+}
+
+void LiteralSet::verify(std::string_view text, std::size_t position, std::uint64_t bytes,
+                        std::vector<Match>& matches) const {
+  for (std::size_t index = buckets_[bucket_of(bytes)]; index != 0; index = pieces_[index].next) {
+    const Piece& piece = pieces_[index];
+    if (piece.bytes != bytes || piece.offset > position) continue;
+    const std::size_t start = position - piece.offset;
+    if (text.substr(start).starts_with(literals_[piece.literal])) matches.push_back({start, piece.literal});
+  }
+}
+
+void LiteralSet::find_short(std::string_view text, char first, std::vector<Match>& matches) const {
+  for (std::size_t start = text.find(first); start != std::string_view::npos; start = text.find(first, start + 1)) {
+    for (const std::size_t index : short_literals_) {
+      if (text.substr(start).starts_with(literals_[index])) matches.push_back({start, index});
+    }
+  }
+}
+
+}  // namespace coretriage::logs

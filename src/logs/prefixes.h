@@ -1,0 +1,14 @@
+#pragma once
+
+#include <string>
+#include <string_view>
+
+#include "logs/line.h"
+
+namespace coretriage::logs {
+
+/// Takes a cleaned line apart into the prefixes of launchers and loggers, in any number and order, CANN's log header,
+/// and the text. The result's views point into `whole` and `writer`. An unknown prefix stays in the text.
+[[nodiscard]] Line split_prefixes(std::string_view whole, std::string& writer);
+
+}  // namespace coretriage::logs
