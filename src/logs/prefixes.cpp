@@ -32,7 +32,7 @@ Prefix launcher_rank(TextCursor& cursor, Line& line) {
   const bool global = cursor.skip("rank") || cursor.skip_shape("9,");
   if (!global && !cursor.skip("default")) return Prefix::none;
   const auto rank = cursor.take_decimal();
-  if (!rank || !(cursor.skip("]:") || cursor.skip_shape("]<std???>:"))) return Prefix::none;
+  if (!rank || !(cursor.skip("]:") || cursor.skip("]<stdout>:") || cursor.skip("]<stderr>:"))) return Prefix::none;
   if (global || !line.rank) line.rank = rank;
   return Prefix::identity;
 }
