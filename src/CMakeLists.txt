@@ -20,3 +20,4 @@ foreach(asset IN LISTS assets)
 endforeach()
 
 file(CONFIGURE OUTPUT version.inc CONTENT "\"${PROJECT_VERSION}\"\n")
+set_source_files_properties(elf/inflating_section.cpp PROPERTIES COMPILE_DEFINITIONS CORETRIAGE_ISAL)

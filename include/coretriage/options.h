@@ -18,6 +18,7 @@ struct SearchOptions {
   std::vector<std::string> user_code;                           ///< Globs on source and module paths.
   std::vector<std::string> library_code;
   bool debuginfod = false;
+  bool use_dwarf = true;        ///< False: names come from symbol tables alone.
   std::string cache_directory;  ///< Empty: no cache.
 };
 
@@ -48,6 +49,7 @@ struct Options {
   SearchOptions search;
   DetailOptions detail;
   TensorOptions tensors;
+  std::string output;     ///< Where the caller will write. An input there is refused.
   bool npu_only = false;  ///< A host core among the inputs is an error.
 };
 

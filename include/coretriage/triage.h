@@ -41,6 +41,8 @@ class Triage {
   [[nodiscard]] std::size_t evidence_count() const;
   [[nodiscard]] std::uint64_t evidence_bytes(std::size_t index) const;
   [[nodiscard]] Reading read(std::size_t index);
+  /// A second try after `read` never returned, since libdw can crash or stall on damaged debug information.
+  [[nodiscard]] Reading read_without_dwarf(std::size_t index, const std::string& reason);
   /// Stands in for a `read` that never returned.
   [[nodiscard]] Reading lost(std::size_t index, const std::string& reason) const;
   /// Takes one reading for each index, in order.

@@ -17,6 +17,11 @@ Files::Files(std::string root, std::string working_directory)
     : root_(std::move(root)), working_directory_(std::move(working_directory)) {}
 
 std::string Files::real_path(const std::string& path) const {
+  // Backwards, so that an archive inside an archive comes before the outer one.
+  for (auto mount = mounts_.rbegin(); mount != mounts_.rend(); ++mount) {
+    if (path.starts_with(mount->first)) return mount->second + path.substr(mount->first.size());
+    if (path + '/' == mount->first) return mount->second;
+  }
   if (root_.empty()) return path;
   // Normalising an absolute path drops every ".." that would climb out of the root.
   return root_ + (fs::path("/") / working_directory_ / path).lexically_normal().string();

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <cstdint>
+#include <map>
 #include <optional>
 #include <set>
 #include <string>
@@ -38,6 +39,8 @@ class Files {
   [[nodiscard]] std::vector<std::string> list(const std::string& directory) const;
   /// `path` as a process whose root is `sysroot` would see it: absolute links stay inside.
   [[nodiscard]] std::string within(const std::string& sysroot, const std::string& path) const;
+  /// Shows `folder` at `path`, so that an unpacked archive's members are named "archive/member" in every run.
+  void mount(const std::string& path, const std::string& folder) { mounts_[path + '/'] = folder + '/'; }
   /// The path to hand to the operating system.
   [[nodiscard]] std::string real_path(const std::string& path) const;
 
@@ -48,6 +51,7 @@ class Files {
  private:
   std::string root_;
   std::string working_directory_;
+  std::map<std::string, std::string> mounts_;
   bool recording_ = false;
   std::set<std::string> recorded_;
 };

@@ -63,6 +63,8 @@ class Binary {
   /// The tail calls that must have led from the function at `entry` to the one that holds `callee`: their
   /// would-be return addresses, innermost first. Empty unless the debug information leaves no doubt.
   [[nodiscard]] std::vector<Address> tail_calls(Address entry, Address callee);
+  /// The same for a callee in another binary, which has these names.
+  [[nodiscard]] std::vector<Address> tail_calls(Address entry, std::span<const std::string> callee_symbols);
 
   /// Cheap. Null if the file has none.
   [[nodiscard]] Dwarf_CFI* eh_frame();
@@ -76,6 +78,9 @@ class Binary {
   [[nodiscard]] bool has_debug_info();
   /// Debug files that were refused, missing or damaged, each with what to do.
   [[nodiscard]] std::vector<std::string> warnings() const;
+
+  /// Use `Symbolizer::save_cache`.
+  void save_answers();
 
  private:
   struct State;

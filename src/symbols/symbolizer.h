@@ -9,6 +9,7 @@
 #include "coretriage/options.h"
 #include "io/files.h"
 #include "symbols/binary.h"
+#include "symbols/cache.h"
 
 namespace coretriage::symbols {
 
@@ -17,16 +18,18 @@ class Symbolizer {
  public:
   /// `given` are the paths of the binaries among the inputs.
   Symbolizer(io::Files& files, SearchOptions options, std::vector<std::string> given = {});
-  ~Symbolizer();
+  Symbolizer(const Symbolizer&) = delete;
+  Symbolizer& operator=(const Symbolizer&) = delete;
 
   [[nodiscard]] io::Files& files() { return files_; }
   [[nodiscard]] const SearchOptions& options() const { return options_; }
   [[nodiscard]] const std::vector<std::string>& given() const { return given_; }
+  [[nodiscard]] const Cache& cache() const { return cache_; }
 
   /// The same object for the same file. Throws `Error` if it is not a usable ELF file.
   [[nodiscard]] std::shared_ptr<Binary> open(const std::string& path);
   /// An image that is no file of its own: a kernel, the vdso. The same object for the same name and content.
-  [[nodiscard]] std::shared_ptr<Binary> open(const std::string& name, io::Blob content);
+  [[nodiscard]] std::shared_ptr<Binary> open(const std::string& name, const io::Blob& content);
 
   /// The existing files that could be the module recorded as `path`, best first: under the sysroot, in the search
   /// directories, in `beside`, in build-id trees, and at the path itself. The caller verifies them.
@@ -36,15 +39,16 @@ class Symbolizer {
   /// Asks the debuginfod servers, if the user allowed it. `kind` is "executable" or "debuginfo".
   [[nodiscard]] std::optional<std::string> download(const std::string& build_id, const std::string& kind);
 
-  /// Writes what was looked up to the cache.
+  /// Writes what was looked up to the cache. Call it between inputs: it also lets go of binaries when there are many.
   void save_cache();
 
  private:
-  struct State;
   io::Files& files_;
   SearchOptions options_;
   std::vector<std::string> given_;
-  std::unique_ptr<State> state_;
+  Cache cache_;
+  std::map<std::string, std::shared_ptr<Binary>> binaries_;
+  std::map<std::string, std::optional<std::string>> downloads_;
 };
 
 }  // namespace coretriage::symbols

@@ -1,0 +1,90 @@
+#pragma once
+
+#include <elfutils/libdw.h>
+
+#include <map>
+#include <memory>
+#include <optional>
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include "elf/image.h"
+#include "elf/inflating_section.h"
+#include "io/descriptor.h"
+
+namespace coretriage::elf {
+
+/// libdw on one file, without its cost of inflating every debug section at the start. libdw is given buffers that
+/// fill on demand, so units, references, strings and line tables must be reached through this class.
+class DwarfFile {
+ public:
+  /// `file` is the image's own, or closed for an image in memory. `supplement` is the dwz file, if there is one.
+  /// Throws `Error` if the debug information cannot be opened.
+  DwarfFile(const Image& image, io::Descriptor file, std::unique_ptr<DwarfFile> supplement = nullptr);
+
+  [[nodiscard]] Dwarf* handle() const { return dwarf_.get(); }
+  /// A whole section, inflated. Empty if there is none.
+  [[nodiscard]] io::Bytes section(std::string_view name);
+  /// Inflates all that libdw needs to walk the unit that holds this offset of `.debug_info`.
+  void reach_unit(Dwarf_Off offset);
+  /// Lets libdw be used freely.
+  void reach_everything();
+  [[nodiscard]] bool is_compressed() const { return inflating_.contains(".debug_info"); }
+  [[nodiscard]] bool damaged() const;
+
+  /// The root of the unit whose header is at `offset`.
+  [[nodiscard]] std::optional<Dwarf_Die> unit_at(Dwarf_Off offset);
+  /// The header offsets of all units.
+  [[nodiscard]] std::vector<Dwarf_Off> unit_offsets();
+  /// The entry that an attribute refers to.
+  [[nodiscard]] std::optional<Dwarf_Die> follow(Dwarf_Die die, unsigned attribute);
+  /// A string attribute. Empty if it is absent.
+  [[nodiscard]] std::string_view text(Dwarf_Die die, unsigned attribute);
+  /// Lets libdw read the unit's line table.
+  void reach_lines(Dwarf_Die unit);
+  /// Makes libdw take a skeleton unit's `.dwo` file from `path`. Call before asking for the split unit.
+  void redirect_split_file(Dwarf_Die skeleton, unsigned name_attribute, const std::string& path);
+
+ private:
+  struct DwarfCloser {
+    void operator()(Dwarf* dwarf) const { dwarf_end(dwarf); }
+  };
+
+  void open_private_copy(const Image& image);
+  void adopt_section(const Section& section, std::size_t index);
+  io::Bytes reach(std::string_view name, std::size_t end);
+  /// Inflates the unit or line table at `offset`, which begins with its length, and returns where it ends.
+  std::size_t reach_record(std::string_view name, std::size_t offset);
+  void reach_side_sections(double share);
+  void reach_string(const char* string);
+  DwarfFile& file_of(Dwarf_CU* unit);
+
+  io::Descriptor file_;
+  std::string copy_;
+  std::string redirected_strings_;
+  std::map<std::string, InflatingSection, std::less<>> inflating_;
+  std::map<std::string, Elf_Data*, std::less<>> data_;
+  std::size_t units_reached_ = 0;
+  std::unique_ptr<DwarfFile> supplement_;
+  ElfHandle elf_;
+  std::unique_ptr<Dwarf, DwarfCloser> dwarf_;
+};
+
+/// An unsigned constant, flag, address or section offset of the entry itself.
+[[nodiscard]] std::optional<std::uint64_t> number(Dwarf_Die die, unsigned attribute);
+
+/// Calls `visit(start, end)` for each address range of an entry.
+void for_each_range(Dwarf_Die die, const auto& visit) {
+  Dwarf_Addr base = 0;
+  Dwarf_Addr start = 0;
+  Dwarf_Addr end = 0;
+  for (std::ptrdiff_t next = 0; (next = dwarf_ranges(&die, next, &base, &start, &end)) > 0;) visit(start, end);
+}
+
+void for_each_child(Dwarf_Die parent, const auto& visit) {
+  Dwarf_Die child;
+  for (int status = dwarf_child(&parent, &child); status == 0; status = dwarf_siblingof(&child, &child)) visit(child);
+}
+
+}  // namespace coretriage::elf

@@ -1,0 +1,254 @@
+#include "symbols/binary.h"
+
+#include <dwarf.h>
+#include <fmt/core.h>
+
+#include <unordered_map>
+
+#include "coretriage/error.h"
+#include "io/wire.h"
+#include "model/frame_fields.h"
+#include "model/names.h"
+#include "model/text.h"
+#include "symbols/cache.h"
+#include "symbols/debug_files.h"
+#include "symbols/debug_info.h"
+#include "symbols/source_frames.h"
+#include "symbols/symbol_table.h"
+#include "symbols/symbolizer.h"
+
+namespace coretriage::symbols {
+
+void describe(Is<Symbol> auto& symbol, auto& field) {
+  field("name", symbol.name);
+  field("address", symbol.address);
+  field("size", symbol.size);
+  field("type", symbol.type);
+  field("binding", symbol.binding);
+}
+
+void describe(Is<CallTarget> auto& target, auto& field) {
+  field("symbol", target.symbol);
+  field("entry", target.entry);
+}
+
+/// Each part is made when it is first needed, so that a run whose answers are all cached opens none.
+struct Binary::State {
+  Symbolizer& symbolizer;
+  std::string name;
+  std::string path;
+  elf::Image image;
+
+  std::optional<DebugFiles> found_files;
+  std::optional<SymbolTable> symbol_table;
+  std::optional<std::vector<Symbol>> sorted_symbols;
+  std::optional<std::unique_ptr<DebugInfo>> opened_dwarf;
+  std::optional<std::shared_ptr<Dwarf_CFI>> exception_frames;
+  std::string dwarf_problem;
+  bool uses_split_files = false;
+
+  std::string identity;
+  Answers loaded_answers;
+  bool has_new_answers = false;
+  std::unordered_map<Address, std::vector<Frame>> frames;
+
+  DebugFiles& debug_files() {
+    if (!found_files) found_files = find_debug_files(symbolizer, path, image);
+    return *found_files;
+  }
+
+  const elf::Image& debug_image() { return debug_files().separate ? debug_files().separate->image : image; }
+
+  SymbolTable& table() {
+    if (!symbol_table) {
+      symbol_table.emplace().add(image);
+      if (debug_files().separate) symbol_table->add(debug_image());
+    }
+    return *symbol_table;
+  }
+
+  std::unique_ptr<elf::DwarfFile> open_dwarf() {
+    const DebugFiles& files = debug_files();
+    const auto open = [&](const std::string& file) {
+      return file.empty() ? io::Descriptor() : symbolizer.files().open(file);
+    };
+    std::unique_ptr<elf::DwarfFile> supplement;
+    if (files.supplement)
+      supplement = std::make_unique<elf::DwarfFile>(files.supplement->image, open(files.supplement->path));
+    return std::make_unique<elf::DwarfFile>(debug_image(), open(files.separate ? files.separate->path : path),
+                                            std::move(supplement));
+  }
+
+  /// Null if there is no DWARF, or it cannot be opened.
+  DebugInfo* debug_info() {
+    if (opened_dwarf) return opened_dwarf->get();
+    opened_dwarf = nullptr;
+    if (!symbolizer.options().use_dwarf) return nullptr;
+    if (!has_dwarf(debug_image()) && debug_image().find_section(".debug_frame") == nullptr) return nullptr;
+    const auto find_split = [this](std::string_view file, std::string_view directory) {
+      uses_split_files = true;
+      return find_split_file(symbolizer, path, file, directory);
+    };
+    try {
+      opened_dwarf = std::make_unique<DebugInfo>(open_dwarf(), debug_image(), find_split,
+                                                 [this](std::string_view symbol) { return table().named(symbol); });
+    } catch (const Error& error) {
+      dwarf_problem = error.what();
+    }
+    return opened_dwarf->get();
+  }
+
+  [[nodiscard]] std::vector<std::string> dwarf_warnings() const {
+    std::vector<std::string> warnings;
+    const DebugInfo* info = opened_dwarf ? opened_dwarf->get() : nullptr;
+    if (!dwarf_problem.empty() || (info != nullptr && info->dwarf->damaged())) {
+      warnings.push_back(fmt::format("the debug information of {} is damaged ({}): lines are missing", name,
+                                     dwarf_problem.empty() ? "a compressed section does not unpack" : dwarf_problem));
+    }
+    if (info != nullptr && !info->scopes.lost_split_files().empty()) {
+      warnings.push_back(
+          fmt::format("{} was built with -gsplit-dwarf, and its .dwo files are missing or from another "
+                      "build: inlined calls are not shown. Give their folder with --search",
+                      name));
+    }
+    return warnings;
+  }
+
+  Answers& answers() {
+    if (identity.empty() && symbolizer.cache().enabled()) {
+      const auto identify = [&](const std::string& file) { return symbolizer.files().status(file).identity + ' '; };
+      identity = image.build_id() + ' ' + (path.empty() ? content_hash(image.content().text()) : identify(path));
+      for (const auto* file : {&debug_files().separate, &debug_files().supplement}) {
+        if (*file) identity += identify((*file)->path);
+      }
+      loaded_answers = symbolizer.cache().load(identity);
+    }
+    return loaded_answers;
+  }
+
+  template <class Compute, class Answer = std::invoke_result_t<Compute>>
+  Answer remember(const std::string& question, const Compute& compute) {
+    if (const auto known = answers().find(question); known != answers().end())
+      return io::from_wire<Answer>(known->second);
+    Answer answer = compute();
+    answers()[question] = io::to_wire(answer);
+    has_new_answers = true;
+    return answer;
+  }
+
+  std::vector<Frame> look_up(Address address) {
+    std::vector<Frame> found(1);
+    bool assembly = false;
+    DebugInfo* info = debug_info();
+    if (auto scopes = info != nullptr ? info->scopes.find(address) : std::nullopt) {
+      const bool kernel = image.header().e_machine == elf::kMachineAscend;
+      found =
+          source_frames(*info->dwarf, info->namer, *scopes, address, kernel ? RowChoice::last : RowChoice::statement);
+      // An assembler describes every alias of a function.
+      assembly = dwarf_srclang(&scopes->unit) == DW_LANG_Mips_Assembler;
+    }
+    if (found.back().function.empty() || assembly) {
+      if (const auto symbol = table().covering(address, STT_FUNC)) found.back().function = function_name(symbol->name);
+    }
+    return found;
+  }
+};
+
+Binary::Binary(Symbolizer& symbolizer, std::string name, std::string path, elf::Image image)
+    : state_(new State{symbolizer, std::move(name), std::move(path), std::move(image)}) {}
+
+Binary::~Binary() = default;
+
+const std::string& Binary::name() const { return state_->name; }
+
+const elf::Image& Binary::image() const { return state_->image; }
+
+const std::vector<Frame>& Binary::frames_at(Address address) {
+  std::vector<Frame>& frames = state_->frames[address];
+  if (frames.empty()) frames = state_->remember("frames " + hex(address), [&] { return state_->look_up(address); });
+  if (frames.empty()) frames.emplace_back();
+  return frames;
+}
+
+void Binary::prepare(std::span<const Address> addresses) {
+  std::vector<Address> unknown;
+  for (const Address address : addresses) {
+    if (!state_->frames.contains(address) && !state_->answers().contains("frames " + hex(address)))
+      unknown.push_back(address);
+  }
+  if (DebugInfo* info = unknown.empty() ? nullptr : state_->debug_info()) info->scopes.prepare(unknown);
+}
+
+std::optional<Symbol> Binary::function_at(Address address) {
+  return state_->remember("function " + hex(address), [&] { return state_->table().covering(address, STT_FUNC); });
+}
+
+std::optional<Symbol> Binary::object_at(Address address) {
+  return state_->remember("object " + hex(address), [&] { return state_->table().covering(address, STT_OBJECT); });
+}
+
+std::optional<Symbol> Binary::find_symbol(std::string_view name) {
+  return state_->remember("symbol " + std::string(name), [&] { return state_->table().named(name); });
+}
+
+const std::vector<Symbol>& Binary::symbols() {
+  if (!state_->sorted_symbols) state_->sorted_symbols = state_->table().sorted();
+  return *state_->sorted_symbols;
+}
+
+std::optional<CallTarget> Binary::call_target(Address return_address) {
+  return state_->remember("call " + hex(return_address), [&] {
+    DebugInfo* info = state_->debug_info();
+    return info != nullptr ? info->calls.target(return_address) : std::nullopt;
+  });
+}
+
+std::vector<Address> Binary::tail_calls(Address entry, Address callee) {
+  return state_->remember("tail " + hex(entry) + hex(callee), [&] {
+    DebugInfo* info = state_->debug_info();
+    return info != nullptr ? info->calls.tail_calls(entry, callee) : std::vector<Address>{};
+  });
+}
+
+std::vector<Address> Binary::tail_calls(Address entry, std::span<const std::string> callee_symbols) {
+  return state_->remember("tail " + hex(entry) + ' ' + join({callee_symbols.begin(), callee_symbols.end()}, " "), [&] {
+    DebugInfo* info = state_->debug_info();
+    return info != nullptr ? info->calls.tail_calls(entry, callee_symbols) : std::vector<Address>{};
+  });
+}
+
+Dwarf_CFI* Binary::eh_frame() {
+  if (!state_->exception_frames) state_->exception_frames.emplace(dwarf_getcfi_elf(image().handle()), dwarf_cfi_end);
+  return state_->exception_frames->get();
+}
+
+Dwarf_CFI* Binary::debug_frame() {
+  DebugInfo* info = state_->debug_image().find_section(".debug_frame") != nullptr ? state_->debug_info() : nullptr;
+  if (info == nullptr || info->dwarf->section(".debug_frame").empty()) return nullptr;
+  return dwarf_getcfi(info->dwarf->handle());
+}
+
+std::vector<Dwarf_Die> Binary::scopes_at(Address address) {
+  DebugInfo* info = state_->debug_info();
+  if (info == nullptr) return {};
+  info->dwarf->reach_everything();
+  return info->scopes.find(address).value_or(Scopes{}).chain;
+}
+
+bool Binary::has_debug_info() { return has_dwarf(state_->debug_image()); }
+
+std::vector<std::string> Binary::warnings() const {
+  std::vector<std::string> warnings = state_->dwarf_warnings();
+  const auto& about_files = state_->debug_files().warnings;
+  warnings.insert(warnings.end(), about_files.begin(), about_files.end());
+  return warnings;
+}
+
+void Binary::save_answers() {
+  // Answers that came with a warning, or from files that the identity does not cover, must be worked out each time.
+  if (!std::exchange(state_->has_new_answers, false) || state_->uses_split_files || !state_->dwarf_warnings().empty())
+    return;
+  state_->symbolizer.cache().store(state_->identity, state_->answers());
+}
+
+}  // namespace coretriage::symbols

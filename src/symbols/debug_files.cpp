@@ -1,0 +1,213 @@
+#include "symbols/debug_files.h"
+
+#include <fmt/core.h>
+#include <zlib.h>
+
+#include <cstdlib>
+#include <filesystem>
+
+#include "coretriage/error.h"
+#include "model/text.h"
+#include "symbols/symbolizer.h"
+
+namespace coretriage::symbols {
+namespace {
+
+/// What a binary says about a file that belongs to it.
+struct Link {
+  std::string name;
+  std::string build_id;
+  std::optional<std::uint32_t> checksum;
+};
+
+std::optional<Link> read_link(const elf::Image& image, std::string_view section_name) {
+  const elf::Section* section = image.find_section(section_name);
+  if (section == nullptr) return std::nullopt;
+  try {
+    io::ByteReader reader(section->bytes, section_name);
+    Link link{.name = std::string(reader.c_string())};
+    if (section_name == ".gnu_debugaltlink") {
+      link.build_id = io::to_hex(reader.take(reader.remaining()));
+    } else {
+      link.checksum = reader.skip(-reader.position() % 4).u32();
+    }
+    return link;
+  } catch (const Error&) {
+    return std::nullopt;
+  }
+}
+
+/// Why the file is not the one that the link means. Empty if it is.
+std::string objection(const Link& link, const elf::Image& found) {
+  if (!link.build_id.empty()) {
+    if (found.build_id() == link.build_id) return {};
+    return fmt::format("its build id is {}, not {}", found.build_id().empty() ? "absent" : found.build_id(),
+                       link.build_id);
+  }
+  const io::Bytes bytes = found.content().bytes();
+  const auto checksum = crc32_z(0, reinterpret_cast<const Bytef*>(bytes.data()), bytes.size());
+  return checksum == link.checksum ? "" : "its checksum is not the one in the binary";
+}
+
+std::string resolved_directory(const io::Files& files, const std::string& path) {
+  std::error_code error;
+  const bool replayed = files.real_path(path) != path;
+  const std::string target = replayed ? path : std::filesystem::canonical(path, error).string();
+  return directory_of(error ? path : target);
+}
+
+class DebugSearch {
+ public:
+  DebugSearch(Symbolizer& symbolizer, std::vector<std::string>& warnings)
+      : symbolizer_(symbolizer), warnings_(warnings) {}
+
+  std::optional<DebugFile> find(const Link& link, std::vector<std::string> named_places) {
+    std::vector<std::string> refusals;
+    std::vector<std::string> places;
+    if (!link.build_id.empty()) {
+      for (const std::string& root : debug_directories(symbolizer_)) {
+        places.push_back(root + build_id_path(link.build_id) + ".debug");
+      }
+    }
+    places.insert(places.end(), named_places.begin(), named_places.end());
+    for (const std::string& place : places) {
+      if (auto file = try_file(link, inside_sysroot(place), refusals)) return file;
+    }
+    // A given binary may be the debug file under any name; one that is not deserves no complaint.
+    std::vector<std::string> ignored;
+    for (const std::string& given : symbolizer_.given()) {
+      if (auto file =
+              link.build_id.empty() && base_name(given) != link.name ? std::nullopt : try_file(link, given, ignored))
+        return file;
+    }
+    if (const auto downloaded = symbolizer_.download(link.build_id, "debuginfo")) {
+      if (auto file = try_file(link, *downloaded, refusals)) return file;
+    }
+    if (!refusals.empty()) warnings_.push_back(refusals.front());
+    return std::nullopt;
+  }
+
+ private:
+  /// The links in a build-id tree are often absolute.
+  [[nodiscard]] std::string inside_sysroot(const std::string& path) const {
+    const std::string& sysroot = symbolizer_.options().sysroot;
+    if (sysroot.empty() || !path.starts_with(sysroot + '/')) return path;
+    return symbolizer_.files().within(sysroot, path.substr(sysroot.size()));
+  }
+
+  std::optional<DebugFile> try_file(const Link& link, const std::string& path, std::vector<std::string>& refusals) {
+    const auto content = symbolizer_.files().try_map(path);
+    if (!content) return std::nullopt;
+    std::string problem;
+    try {
+      elf::Image image(*content);
+      problem = objection(link, image);
+      const bool useful = has_dwarf(image) || image.find_section(".debug_str") != nullptr;
+      if (problem.empty() && useful) return DebugFile{path, std::move(image)};
+      if (problem.empty() && image.sections().empty()) problem = "it is cut off";
+    } catch (const Error& error) {
+      problem = error.what();
+    }
+    if (!problem.empty()) refusals.push_back(fmt::format("debug file {} was refused: {}", path, problem));
+    return std::nullopt;
+  }
+
+  Symbolizer& symbolizer_;
+  std::vector<std::string>& warnings_;
+};
+
+std::vector<std::string> linked_places(Symbolizer& symbolizer, const std::string& path, const std::string& name) {
+  const std::string directory = resolved_directory(symbolizer.files(), path);
+  std::vector<std::string> places{directory_of(path) + '/' + name, directory + '/' + name,
+                                  directory + "/.debug/" + name};
+  const std::string& sysroot = symbolizer.options().sysroot;
+  const std::string installed =
+      !sysroot.empty() && path.starts_with(sysroot) ? directory_of(path).substr(sysroot.size()) : directory;
+  for (const std::string& root : debug_directories(symbolizer)) {
+    places.push_back(root + installed + '/' + name);
+    places.push_back(root + '/' + name);
+  }
+  return places;
+}
+
+std::vector<std::string> supplement_places(Symbolizer& symbolizer, const std::string& path, const std::string& name) {
+  const std::string directory = resolved_directory(symbolizer.files(), path);
+  std::vector<std::string> places;
+  if (name.starts_with('/')) places = {symbolizer.options().sysroot + name, name};
+  places.push_back(directory + '/' + name);
+  const std::string file_name(base_name(name));
+  places.push_back(directory + '/' + file_name);
+  for (const std::string& root : debug_directories(symbolizer)) {
+    if (const auto shared = name.find("/.dwz/"); shared != std::string::npos)
+      places.push_back(root + name.substr(shared));
+    places.push_back(root + '/' + file_name);
+  }
+  return places;
+}
+
+}  // namespace
+
+bool has_dwarf(const elf::Image& image) {
+  return image.find_section(".debug_info") != nullptr || image.find_section(".zdebug_info") != nullptr;
+}
+
+std::string build_id_path(const std::string& build_id) {
+  return "/.build-id/" + build_id.substr(0, 2) + '/' + build_id.substr(std::min<std::size_t>(2, build_id.size()));
+}
+
+std::vector<std::string> debug_directories(const Symbolizer& symbolizer) {
+  const SearchOptions& options = symbolizer.options();
+  std::vector<std::string> roots = options.directories;
+  for (const std::string& directory : options.directories) roots.push_back(directory + "/usr/lib/debug");
+  if (!options.sysroot.empty()) roots.push_back(options.sysroot + "/usr/lib/debug");
+  const char* chosen = std::getenv("CORETRIAGE_DEBUG_PATH");
+  for (const std::string_view root : split(chosen != nullptr ? chosen : "/usr/lib/debug", ':')) {
+    if (!root.empty()) roots.emplace_back(root);
+  }
+  return roots;
+}
+
+DebugFiles find_debug_files(Symbolizer& symbolizer, const std::string& path, const elf::Image& image) {
+  DebugFiles found;
+  DebugSearch search(symbolizer, found.warnings);
+  if (!has_dwarf(image)) {
+    Link link = read_link(image, ".gnu_debuglink").value_or(Link{.name = std::string(base_name(path)) + ".debug"});
+    link.name = base_name(link.name);
+    link.build_id = image.build_id();
+    if (link.build_id.empty() && !link.checksum) return found;
+    found.separate =
+        search.find(link, path.empty() ? std::vector<std::string>{} : linked_places(symbolizer, path, link.name));
+  }
+  const auto link = read_link(found.separate ? found.separate->image : image, ".gnu_debugaltlink");
+  if (!link || link->build_id.empty() || (!found.separate && !has_dwarf(image))) return found;
+  const std::string& holder = found.separate ? found.separate->path : path;
+  found.supplement = search.find(*link, supplement_places(symbolizer, holder, link->name));
+  if (!found.supplement) {
+    found.warnings.push_back(fmt::format(
+        "{} keeps part of its debug information in {} (build id {}), which was not found: inlined functions have no "
+        "names. Put it in a --search folder",
+        holder, link->name, link->build_id));
+  }
+  return found;
+}
+
+std::string find_split_file(Symbolizer& symbolizer, const std::string& path, std::string_view name,
+                            std::string_view build_directory) {
+  io::Files& files = symbolizer.files();
+  const std::string recorded = std::filesystem::path(build_directory) / name;
+  std::vector<std::string> directories = symbolizer.options().directories;
+  directories.push_back(directory_of(path));
+  std::vector<std::string> places;
+  if (!symbolizer.options().sysroot.empty()) places.push_back(files.within(symbolizer.options().sysroot, recorded));
+  for (const std::string& directory : directories) {
+    places.push_back(fmt::format("{}/{}", directory, name));
+    places.push_back(fmt::format("{}/{}", directory, base_name(name)));
+  }
+  places.push_back(recorded);
+  for (const std::string& place : places) {
+    if (files.try_map(place)) return std::filesystem::absolute(files.real_path(place));
+  }
+  return {};
+}
+
+}  // namespace coretriage::symbols

@@ -1,0 +1,48 @@
+// The client library is loaded on demand: with curl and its TLS it takes longer to load than a triage takes.
+
+#include "symbols/debuginfod.h"
+
+#include <dlfcn.h>
+
+#include <cstdlib>
+#include <memory>
+
+#include "io/descriptor.h"
+
+namespace coretriage::symbols {
+namespace {
+
+template <class Function>
+Function* client_function([[maybe_unused]] const std::string& name) {
+#ifdef CORETRIAGE_STATIC
+  return nullptr;
+#else
+  static void* const kLibrary = dlopen("libdebuginfod.so.1", RTLD_LAZY);
+  return kLibrary == nullptr ? nullptr : reinterpret_cast<Function*>(dlsym(kLibrary, name.c_str()));
+#endif
+}
+
+}  // namespace
+
+std::string debuginfod_obstacle() {
+  if (client_function<void*()>("debuginfod_begin") == nullptr) {
+    return "it needs libdebuginfod.so.1 (package libdebuginfod1) and a coretriage that is not the static executable";
+  }
+  const char* servers = std::getenv("DEBUGINFOD_URLS");
+  return servers == nullptr || *servers == '\0' ? "DEBUGINFOD_URLS names no server" : "";
+}
+
+std::optional<std::string> fetch_from_debuginfod(const std::string& build_id, const std::string& kind) {
+  auto* begin = client_function<void*()>("debuginfod_begin");
+  auto* end = client_function<void(void*)>("debuginfod_end");
+  auto* find = client_function<int(void*, const char*, int, char**)>("debuginfod_find_" + kind);
+  if (begin == nullptr || end == nullptr || find == nullptr) return std::nullopt;
+  const std::unique_ptr<void, void (*)(void*)> client(begin(), end);
+  char* found = nullptr;
+  // A length of 0 says that the id is in hex.
+  if (!client || !io::Descriptor(find(client.get(), build_id.c_str(), 0, &found))) return std::nullopt;
+  const std::unique_ptr<char, decltype(&std::free)> path(found, &std::free);
+  return path.get();
+}
+
+}  // namespace coretriage::symbols
