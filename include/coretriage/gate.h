@@ -15,7 +15,7 @@ struct GateOptions {
 };
 
 struct Verdict {
-  /// The values are the program's exit statuses. Lost evidence outranks a failure, since the list of reasons is short.
+  /// The values are the program's exit statuses. Lost evidence outranks a failure: the reasons may be incomplete.
   enum Outcome { passed = 0, failed = 1, evidence_lost = 2 };
 
   Outcome outcome = passed;

@@ -1,0 +1,35 @@
+#pragma once
+
+#include <chrono>
+#include <memory>
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "coretriage/model/report.h"
+
+namespace coretriage {
+
+struct CaptureOptions {
+  std::vector<std::string> command;
+  /// The folder for cores and logs. It is made if need be, and runs may share it. Empty: a temporary one.
+  std::string artifacts;
+  std::optional<std::chrono::duration<double>> timeout;
+  bool trace = true;
+};
+
+struct CaptureResult {
+  int exit_status = 0;  ///< As a shell gives it: 128 + a fatal signal, 127 for an unknown command, 124 on a timeout.
+  int signal = 0;       ///< The one that ended the command, if any.
+  std::vector<std::string> evidence;  ///< What this run left, as inputs for `Triage`.
+  std::vector<InputError> errors;     ///< Evidence that was lost.
+  std::vector<std::string> warnings;
+  std::shared_ptr<void> temporary_files;  ///< Without an artifacts folder, the evidence lasts as long as this.
+};
+
+/// Runs a command with the caller's input, output and signals, and keeps the evidence of every crash in its process
+/// tree. Until it returns it takes over the process's signals and children, so the caller must have no other threads
+/// or children. Throws `Error` if the artifacts folder cannot be used.
+[[nodiscard]] CaptureResult capture_crashes(const CaptureOptions& options);
+
+}  // namespace coretriage

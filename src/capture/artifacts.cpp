@@ -1,0 +1,80 @@
+#include "capture/artifacts.h"
+
+#include <fcntl.h>
+#include <fmt/core.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+#include <algorithm>
+#include <cctype>
+#include <cerrno>
+#include <filesystem>
+
+#include "capture/core_writer.h"
+#include "capture/proc.h"
+#include "coretriage/error.h"
+#include "io/descriptor.h"
+
+namespace coretriage::capture {
+namespace {
+
+/// A command that crashes in a loop must not fill the disk.
+constexpr std::size_t kMaxCores = 1000;
+
+std::string as_file_name(std::string name) {
+  constexpr std::size_t kMaxNameLength = 64;
+  name.resize(std::min(name.size(), kMaxNameLength));
+  const auto is_awkward = [](unsigned char c) { return std::isalnum(c) == 0 && c != '-' && c != '.'; };
+  std::ranges::replace_if(name, is_awkward, '_');
+  return name;
+}
+
+/// Writes to "STEM.core", or to "STEM-2.core" and so on: a container's pids are the same in every run.
+std::string write_new_core(const StoppedProcess& process, const std::string& stem) {
+  for (int serial = 1;; ++serial) {
+    std::string path = serial == 1 ? stem + ".core" : fmt::format("{}-{}.core", stem, serial);
+    // Private, as the kernel's are: a core holds the process's secrets.
+    const io::Descriptor file(open(path.c_str(), O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, 0600));
+    if (!file && errno == EEXIST) continue;
+    if (!file) io::throw_errno(path + ": cannot write");
+    try {
+      write_core(process, file.get());
+      return path;
+    } catch (const Error&) {
+      unlink(path.c_str());
+      throw;
+    }
+  }
+}
+
+}  // namespace
+
+Artifacts::Artifacts(std::string folder) : folder_(std::move(folder)) {
+  while (folder_.size() > 1 && folder_.ends_with('/')) folder_.pop_back();
+  std::error_code reported_by_mkdir;
+  std::filesystem::create_directories(folder_, reported_by_mkdir);
+  for (int serial = 1;; ++serial) {
+    run_folder_ = fmt::format("{}/run-{}", folder_, serial);
+    if (mkdir(run_folder_.c_str(), 0777) == 0) return;
+    if (errno != EEXIST) io::throw_errno(folder_ + ": cannot keep artifacts there");
+  }
+}
+
+void Artifacts::save_core(const StoppedProcess& process) {
+  const std::string program = program_name(process.threads.front());
+  try {
+    if (cores_.size() >= kMaxCores) throw Error(fmt::format("this run has written {} cores already", kMaxCores));
+    cores_.push_back(write_new_core(process, fmt::format("{}/{}.{}", folder_, as_file_name(program), process.pid)));
+  } catch (const Error& error) {
+    add_casualty({process.pid, program, process.timeout ? 0 : process.signal.si_signo, error.what()});
+  }
+}
+
+void Artifacts::adopt_kernel_cores(const std::vector<std::string>& paths) {
+  cores_.insert(cores_.end(), paths.begin(), paths.end());
+  const auto dumped = static_cast<std::size_t>(std::ranges::count(casualties_, true, &Casualty::kernel_dumped));
+  if (paths.size() >= dumped)
+    std::erase_if(casualties_, [](const Casualty& casualty) { return casualty.kernel_dumped; });
+}
+
+}  // namespace coretriage::capture

@@ -1,0 +1,22 @@
+#pragma once
+
+#include <string>
+
+namespace coretriage::capture {
+
+/// Where the kernel sends cores.
+struct CorePattern {
+  std::string text;  ///< kernel.core_pattern
+  bool appends_pid = false;
+
+  /// `proc` is where the proc file system is.
+  [[nodiscard]] static CorePattern read(const std::string& proc = "/proc");
+
+  /// A program or a socket gets the cores.
+  [[nodiscard]] bool has_handler() const { return text.starts_with('|') || text.starts_with('@'); }
+  [[nodiscard]] bool writes_files() const { return !has_handler() && (!text.empty() || appends_pid); }
+  /// Matches the paths that the pattern can give.
+  [[nodiscard]] std::string glob() const;
+};
+
+}  // namespace coretriage::capture

@@ -1,0 +1,63 @@
+#include "capture/kernel_cores.h"
+
+#include <elf.h>
+#include <fmt/core.h>
+#include <glob.h>
+#include <sys/resource.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+#include <algorithm>
+#include <chrono>
+#include <ctime>
+
+#include "capture/core_pattern.h"
+#include "io/files.h"
+#include "model/text.h"
+
+namespace coretriage::capture {
+namespace {
+
+/// The environment is at the top of the main stack, which is at the end of a core.
+constexpr std::size_t kMarkSearchBytes = 8 << 20;
+
+std::vector<std::string> expand_glob(const std::string& pattern) {
+  glob_t matches{};
+  glob(pattern.c_str(), 0, nullptr, &matches);
+  std::vector<std::string> paths(matches.gl_pathv, matches.gl_pathv + matches.gl_pathc);
+  globfree(&matches);
+  return paths;
+}
+
+bool is_core_with_mark(const std::string& path, std::string_view mark) {
+  const std::optional<io::Blob> content = io::Files().try_map(path);
+  if (!content || !content->text().starts_with(ELFMAG)) return false;
+  return contains(content->text().substr(content->size() - std::min(content->size(), kMarkSearchBytes)), mark);
+}
+
+}  // namespace
+
+KernelCores::KernelCores()
+    : mark_(fmt::format("CORETRIAGE_RUN={}-{}", getpid(), std::chrono::system_clock::now().time_since_epoch().count())),
+      start_(std::time(nullptr)) {}
+
+void KernelCores::allow(pid_t pid) {
+  rlimit limit{};
+  if (getrlimit(RLIMIT_CORE, &limit) != 0) return;
+  limit.rlim_cur = limit.rlim_max;
+  prlimit(pid, RLIMIT_CORE, &limit, nullptr);
+}
+
+std::vector<std::string> KernelCores::find() const {
+  const CorePattern pattern = CorePattern::read();
+  if (!pattern.writes_files()) return {};
+  constexpr time_t kClockSkew = 60;  // A network file system has its own clock.
+  std::vector<std::string> paths = expand_glob(pattern.glob());
+  std::erase_if(paths, [&](const std::string& path) {
+    struct stat status {};
+    return stat(path.c_str(), &status) != 0 || status.st_mtime < start_ - kClockSkew || !is_core_with_mark(path, mark_);
+  });
+  return paths;
+}
+
+}  // namespace coretriage::capture

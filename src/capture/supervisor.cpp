@@ -1,0 +1,159 @@
+#include "capture/supervisor.h"
+
+#include <fmt/core.h>
+#include <sys/syscall.h>
+#include <sys/wait.h>
+#include <unistd.h>
+
+#include <algorithm>
+#include <cstring>
+#include <utility>
+
+#include "capture/kernel_cores.h"
+#include "capture/proc.h"
+#include "model/text.h"
+
+namespace coretriage::capture {
+namespace {
+
+/// How long processes may outlive the command and still be watched, and how long they get to obey SIGTERM.
+constexpr std::chrono::seconds kGracePeriod{3};
+constexpr std::size_t kMaxSnapshots = 64;
+constexpr int kTimeoutStatus = 124;
+
+/// A shell or a test driver that waits for the process that hangs has nothing to show.
+bool only_waits_for_children(const LiveProcess& process) {
+  if (!process.has_children || threads_of(process.pid).size() != 1) return false;
+  const std::string call = read_task_file(process.pid, "syscall");
+  const auto number = parse_number(call.substr(0, call.find(' ')));
+  return number == SYS_wait4 || number == SYS_waitid || number == SYS_rt_sigsuspend;
+}
+
+void signal_tree(int signal) {
+  for (const LiveProcess& process : live_descendants()) kill(process.pid, signal);
+}
+
+}  // namespace
+
+Supervisor::Supervisor(const CaptureOptions& options, const BlockedSignals& signals, Artifacts& artifacts,
+                       std::function<void()> on_resize)
+    : options_(options),
+      signals_(signals),
+      artifacts_(artifacts),
+      on_resize_(std::move(on_resize)),
+      tracer_([this](const StoppedProcess& process) {
+        if (!timed_out_) artifacts_.save_core(process);
+      }) {}
+
+CaptureResult Supervisor::run(HeldChild& command) {
+  command_ = command.pid();
+  if (const auto refusal = options_.trace ? tracer_.follow(command_) : std::nullopt) {
+    result_.warnings.push_back(
+        "ptrace is forbidden here (" + *refusal +
+        "), so the command ran untraced: a crash in one of its children is seen only if the kernel writes a core");
+  }
+  if (!tracer_.following()) KernelCores::allow(command_);
+  command.release();
+
+  constexpr std::chrono::duration<double> kForever = std::chrono::hours(24 * 365 * 100);
+  const auto timeout =
+      std::chrono::ceil<std::chrono::milliseconds>(std::min(options_.timeout.value_or(kForever), kForever));
+  timed_out_ = !serve_until(Clock::now() + timeout, [&] { return command_status_.has_value(); });
+  relay_.dismiss_witness();
+  if (timed_out_) {
+    snapshot_tree(timeout);
+    end_tree();
+    result_.exit_status = kTimeoutStatus;
+    result_.warnings.push_back(fmt::format("the command was ended after {:g} s", options_.timeout->count()));
+    return result_;
+  }
+  wait_for_stragglers();
+  if (const int error = command.start_error()) {
+    result_.warnings.push_back(fmt::format("cannot run {}: {}", options_.command.front(), std::strerror(error)));
+  }
+  result_.signal = WIFSIGNALED(*command_status_) ? WTERMSIG(*command_status_) : 0;
+  result_.exit_status = result_.signal != 0 ? 128 + result_.signal : WEXITSTATUS(*command_status_);
+  return result_;
+}
+
+bool Supervisor::serve_until(Clock::time_point deadline, const std::function<bool()>& done) {
+  // A busy tree must not keep signals and the deadline waiting.
+  constexpr int kEventsPerRound = 64;
+  while (true) {
+    int served = 0;
+    for (std::optional<TaskEvent> event; served < kEventsPerRound && (event = tracer_.next_event()); ++served) {
+      on_event(*event);
+    }
+    if (done()) return true;
+    const Clock::duration left = deadline - Clock::now();
+    if (left <= Clock::duration::zero()) return false;
+    on_signal(signals_.wait(served == kEventsPerRound ? Clock::duration::zero() : left));
+  }
+}
+
+void Supervisor::on_event(const TaskEvent& event) {
+  const bool is_command = event.tid == command_ && !command_status_;
+  if (WIFSTOPPED(event.status)) {
+    // The shell must see its job stop, and only once the command has dealt with Ctrl-Z in its own way.
+    if (is_command && WSTOPSIG(event.status) != SIGTRAP && std::exchange(stop_requested_, false)) raise(SIGSTOP);
+    return;
+  }
+  if (is_command) command_status_ = event.status;
+  if (!event.unreported_crash || timed_out_) return;
+  artifacts_.add_casualty(
+      {.pid = event.tid,
+       .program = *event.unreported_crash,
+       .signal = WTERMSIG(event.status),
+       .why_no_core = tracer_.following()
+                          ? "the kernel ended it without telling its tracer, as a seccomp filter does"
+                          : "it was not traced, and no core of the kernel's was found (see `coretriage doctor`)",
+       .kernel_dumped = WCOREDUMP(event.status) != 0});
+}
+
+void Supervisor::on_signal(int signal) {
+  if (signal == 0 || signal == SIGCHLD) return;
+  if (signal == SIGWINCH) on_resize_();
+  if (signal == SIGTSTP || signal == SIGTTIN || signal == SIGTTOU) stop_requested_ = true;
+  if (signal == SIGCONT) stop_requested_ = false;
+  if (signal == SIGINT || signal == SIGTERM || signal == SIGHUP) interrupted_ = true;
+  if (!command_status_) relay_.pass_on(signal, command_);
+}
+
+void Supervisor::snapshot_tree(std::chrono::milliseconds timeout) {
+  std::vector<LiveProcess> tree = live_descendants();
+  std::erase_if(tree, only_waits_for_children);
+  if (tree.size() > kMaxSnapshots) {
+    result_.warnings.push_back(fmt::format("only {} of {} processes got a snapshot", kMaxSnapshots, tree.size()));
+    tree.resize(kMaxSnapshots);
+  }
+  const std::size_t records_before = artifacts_.cores().size() + artifacts_.casualties().size();
+  for (const LiveProcess& process : tree) {
+    StoppedProcess stopped{.pid = process.pid, .threads = tracer_.freeze(process.pid), .timeout = timeout};
+    stopped.signal.si_signo = SIGSTOP;  // As in a core of gcore's.
+    if (!stopped.threads.empty()) artifacts_.save_core(stopped);
+  }
+  if (artifacts_.cores().size() + artifacts_.casualties().size() > records_before) return;
+  artifacts_.add_casualty({.pid = command_,
+                           .program = program_name(command_),
+                           .why_no_core = "it could not be stopped: ptrace is forbidden, or it hangs in the kernel"});
+}
+
+void Supervisor::end_tree() {
+  for (const int signal : {SIGTERM, SIGKILL}) {
+    signal_tree(signal);
+    signal_tree(SIGCONT);
+    if (serve_until(Clock::now() + kGracePeriod, [&] { return tracer_.tree_is_empty(); })) return;
+  }
+}
+
+void Supervisor::wait_for_stragglers() {
+  serve_until(Clock::now() + kGracePeriod, [&] { return tracer_.tree_is_empty() || interrupted_; });
+  if (tracer_.tree_is_empty()) return;
+  std::vector<std::string> names;
+  for (const LiveProcess& process : live_descendants()) {
+    names.push_back(fmt::format("{} (pid {})", program_name(process.pid), process.pid));
+  }
+  if (!names.empty()) result_.warnings.push_back("still running, and no longer watched: " + join(names, ", "));
+}
+
+}  // namespace coretriage::capture

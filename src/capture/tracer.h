@@ -1,0 +1,69 @@
+#pragma once
+
+#include <sys/types.h>
+
+#include <csignal>
+#include <deque>
+#include <functional>
+#include <map>
+#include <optional>
+#include <set>
+#include <string>
+#include <vector>
+
+#include "capture/stopped_process.h"
+
+namespace coretriage::capture {
+
+/// What `waitpid` said of one thread.
+struct TaskEvent {
+  pid_t tid = 0;
+  int status = 0;
+  /// Set if this is the end of a process, by a crash that the crash handler was not told of: its program's name.
+  std::optional<std::string> unreported_crash;
+};
+
+/// Follows a process tree with ptrace, and stops a process just before a signal would end it with a core.
+/// Every signal is delivered as it would be without a tracer.
+/// Use it from one thread: the kernel lets go of all tracees when that thread ends.
+class Tracer {
+ public:
+  using CrashHandler = std::function<void(const StoppedProcess&)>;
+
+  explicit Tracer(CrashHandler on_crash) : on_crash_(std::move(on_crash)) {}
+
+  /// Starts to follow a process and all that it starts. Returns why it cannot, if so.
+  [[nodiscard]] std::optional<std::string> follow(pid_t pid);
+  [[nodiscard]] bool following() const { return following_; }
+
+  /// Takes one thing that has happened to a child or tracee, without waiting, and lets that thread go on.
+  /// A stop has the status of a job-control stop only if it is one.
+  [[nodiscard]] std::optional<TaskEvent> next_event();
+  /// True once `next_event` has found neither children nor tracees left.
+  [[nodiscard]] bool tree_is_empty() const { return tree_is_empty_; }
+
+  /// Stops the threads of a process, traced so far or not, until the next `next_event`. Returns those that stopped.
+  [[nodiscard]] std::vector<pid_t> freeze(pid_t pid, pid_t stopped_already = 0);
+
+ private:
+  /// A fault that went to a handler, which may raise the signal again and so hide the address.
+  struct HandledFault {
+    siginfo_t signal;
+    std::string registers;
+  };
+
+  [[nodiscard]] std::optional<TaskEvent> take_raw_event();
+  void before_signal(pid_t tid, int signal);
+  [[nodiscard]] bool interrupt(pid_t tid);
+  [[nodiscard]] bool ptrace_is_survivable();
+
+  CrashHandler on_crash_;
+  std::deque<TaskEvent> held_;  ///< Taken from the kernel by `freeze`, and not acted on yet.
+  std::map<pid_t, HandledFault> handled_faults_;
+  std::set<pid_t> reported_;  ///< The processes that were given to the crash handler.
+  std::optional<bool> survivable_;
+  bool following_ = false;
+  bool tree_is_empty_ = false;
+};
+
+}  // namespace coretriage::capture
