@@ -51,7 +51,7 @@ class Disassembler {
   Disassembler(const io::AddressSpace& memory, std::uint16_t machine) : memory_(memory), machine_(machine) {}
 
   /// The instruction at `pc`, marked as current, with up to `neighbours` on each side. Empty if the code cannot be
-  /// read. On x86-64 the earlier ones are listed only when decoding from `function_start` arrives at `pc`.
+  /// read. The earlier ones stop at `function_start`, and are left out if decoding them does not arrive at `pc`.
   [[nodiscard]] std::vector<Instruction> around(Address pc, std::optional<Address> function_start,
                                                 std::size_t neighbours) const;
   /// Nothing if the code cannot be read.
