@@ -36,6 +36,20 @@ class CodeReader {
     return decoded->size;
   }
 
+  /// At least `count` instructions that lead up to `pc`, if there are as many after `floor`.
+  [[nodiscard]] std::vector<Instruction> before(Address pc, Address floor, std::size_t count) {
+    const Address reach = x86_ ? kRunUpBytes + count * disassembly::kLongestX86Instruction
+                               : count * disassembly::kAarch64InstructionSize;
+    const Address start = std::max(pc - std::min(pc, reach), floor);
+    std::vector<Instruction> listing = between(start, pc);
+    // Unrolled code repeats itself, and so can stay out of step.
+    for (Address shift = 1; x86_ && start != floor && listing.empty() && shift < buffer_.size(); ++shift) {
+      listing = between(start + shift, pc);
+    }
+    return listing;
+  }
+
+ private:
   /// Everything from `start` up to `end`, or nothing if decoding does not arrive there.
   [[nodiscard]] std::vector<Instruction> between(Address start, Address end) {
     std::vector<Instruction> listing;
@@ -48,7 +62,6 @@ class CodeReader {
     return listing;
   }
 
- private:
   disassembly::MachineState state_;
   bool x86_;
   std::array<std::byte, disassembly::kLongestX86Instruction> buffer_{};
@@ -63,9 +76,7 @@ std::vector<Instruction> Disassembler::around(Address pc, std::optional<Address>
   CodeReader reader(memory_, machine_, unknown);
   if (!reader.decode(pc)) return {};
 
-  const Address reach = machine_ == EM_X86_64 ? kRunUpBytes + neighbours * disassembly::kLongestX86Instruction
-                                              : neighbours * disassembly::kAarch64InstructionSize;
-  std::vector<Instruction> listing = reader.between(std::max(pc - std::min(pc, reach), function_start.value_or(0)), pc);
+  std::vector<Instruction> listing = reader.before(pc, function_start.value_or(0), neighbours);
   listing.erase(listing.begin(), listing.end() - static_cast<std::ptrdiff_t>(std::min(neighbours, listing.size())));
 
   const std::size_t current = listing.size();

@@ -1,0 +1,14 @@
+#pragma once
+
+#include <cstdint>
+#include <string>
+#include <string_view>
+
+namespace coretriage {
+
+/// "SIGSEGV" for 11, in the numbering that x86-64 and aarch64 Linux share. "SIG40" for one without a name.
+[[nodiscard]] std::string signal_name(std::int64_t number);
+/// Whether a signal is one that a program's own failure raises: a bad instruction or access, or abort.
+[[nodiscard]] bool is_fault_signal(std::string_view name);
+
+}  // namespace coretriage
