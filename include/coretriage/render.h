@@ -46,6 +46,8 @@ class TextPrinter {
 
   /// The whole report of one crash.
   void crash(const Crash& crash) const;
+  /// Its first line, and any warning of a wrong build.
+  void headline(const Crash& crash) const;
   /// One numbered line for each crash.
   void crashes(const std::vector<Crash>& crashes, std::size_t selected) const;
   /// Every finding, with all its evidence and its fix.
@@ -64,7 +66,8 @@ class TextPrinter {
   /// Shows `read.values` if there are any, or else the bytes.
   void memory(const MemoryRead& read) const;
   void instructions(const std::vector<Instruction>& instructions) const;
-  void tensors(const std::vector<Tensor>& tensors) const;
+  /// The kernel's tensors, tiling and arguments.
+  void launch(const Crash& crash) const;
   void modules(const std::vector<Module>& modules) const;
 
  private:

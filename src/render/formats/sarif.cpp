@@ -1,0 +1,159 @@
+#include "render/formats/sarif.h"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+#include <map>
+#include <nlohmann/json.hpp>
+#include <string_view>
+#include <utility>
+#include <vector>
+
+#include "coretriage/version.h"
+#include "model/report_fields.h"
+#include "model/text.h"
+#include "render/crash_article.h"
+#include "render/wording.h"
+
+namespace coretriage::rendering {
+namespace {
+
+using Json = nlohmann::ordered_json;
+
+constexpr std::string_view kSarifSchema =
+    "https://docs.oasis-open.org/sarif/sarif/v2.1.0/errata01/os/schemas/sarif-schema-2.1.0.json";
+constexpr std::string_view kFingerprintName = "coretriageSignature/v1";
+constexpr std::string_view kRuleWithoutFinding = "crash";
+constexpr std::size_t kSourcesInMessage = 5;
+
+/// In a SARIF message, braces mark placeholders and "[text](target)" is a link.
+Json sarif_message(const std::vector<std::string>& lines) {
+  std::string text;
+  for (const std::string& line : lines) {
+    if (!line.empty() && !text.empty()) text += '\n';
+    for (const char c : printable(line)) {
+      if (c == '(' && text.ends_with(']')) text += ' ';
+      text.append(c == '{' || c == '}' ? 2 : 1, c);
+    }
+  }
+  return {{"text", text}};
+}
+
+Json artifact_location(std::string_view path) {
+  constexpr std::string_view kUnreserved = "ABCDEFGHIJKLMNOPQRSTUVWXYZabcdefghijklmnopqrstuvwxyz0123456789-._~/";
+  while (path.starts_with("./")) path.remove_prefix(2);
+  std::string uri = path.starts_with('/') ? "file://" : "";
+  for (const char c : path) {
+    uri += contains(kUnreserved, {&c, 1}) ? std::string(1, c) : fmt::format("%{:02X}", static_cast<unsigned char>(c));
+  }
+  return {{"uri", uri}};
+}
+
+Json file_location(std::string_view path) {
+  return {{"physicalLocation", {{"artifactLocation", artifact_location(path)}}}};
+}
+
+Json frame_location(const Frame& frame) {
+  Json location = frame.file.empty() ? Json::object() : file_location(frame.file);
+  if (!frame.file.empty() && frame.line != 0) location["physicalLocation"]["region"] = {{"startLine", frame.line}};
+  if (!frame.function.empty()) {
+    location["logicalLocations"] = Json::array({{{"fullyQualifiedName", printable(frame.function)}, {"kind", "function"}}});
+  }
+  location["message"] = sarif_message({position_of(frame)});
+  return location;
+}
+
+/// Viewers drop a result that has no file, so without a line of the user's it points at the evidence.
+Json result_location(const Crash& crash) {
+  const bool has_source = crash.user_frame && !crash.user_frame->file.empty();
+  return has_source ? frame_location(*crash.user_frame) : file_location(crash.source);
+}
+
+Json sarif_stack(const std::vector<Frame>& frames) {
+  Json list = Json::array();
+  for (const Frame& frame : frames) {
+    list.push_back({{"location", frame_location(frame)}});
+    if (!frame.module.empty()) list.back()["module"] = printable(frame.module);
+  }
+  return {{"frames", std::move(list)}};
+}
+
+Json result_message(const Incident& incident) {
+  const Crash& crash = *incident.example;
+  std::vector<std::string> lines{one_sentence(crash)};
+  if (const Finding* cause = cause_of(crash)) {
+    lines.insert(lines.end(), cause->evidence.begin(), cause->evidence.end());
+    lines.push_back(prefixed("Fix: ", cause->fix));
+  }
+  for (const std::string& warning : crash.warnings) lines.push_back("Warning: " + warning);
+  lines.push_back("Seen in " + (incident.group == nullptr ? crash.source : some_of(incident.group->sources, kSourcesInMessage)));
+  return sarif_message(lines);
+}
+
+/// The rules that the results refer to, each once.
+class RuleList {
+ public:
+  std::size_t index_of(const std::string& id) {
+    const auto [entry, added] = indexes_.try_emplace(id, rules_.size());
+    if (added) {
+      std::string name = id;
+      std::ranges::replace(name, '-', ' ');
+      const std::string help = id == kRuleWithoutFinding ? "The evidence matches no known failure."
+                                                         : fmt::format("Run: coretriage explain {}", id);
+      rules_.push_back({{"id", id}, {"shortDescription", sarif_message({name})}, {"help", sarif_message({help})}});
+    }
+    return entry->second;
+  }
+
+  [[nodiscard]] const Json& json() const { return rules_; }
+
+ private:
+  std::map<std::string, std::size_t> indexes_;
+  Json rules_ = Json::array();
+};
+
+Json sarif_result(const Incident& incident, const RenderOptions& options, RuleList& rules) {
+  const Crash& crash = *incident.example;
+  const Finding* cause = cause_of(crash);
+  const std::string rule = printable(cause == nullptr ? kRuleWithoutFinding : cause->id);
+  const Json fingerprint = {{kFingerprintName, printable(crash.signature.id)}};
+  Json result = {{"ruleId", rule},
+                 {"ruleIndex", rules.index_of(rule)},
+                 {"level", incident.known() ? "note" : "error"},
+                 {"message", result_message(incident)},
+                 {"locations", Json::array({result_location(crash)})},
+                 {"fingerprints", fingerprint},
+                 {"partialFingerprints", fingerprint},
+                 {"occurrenceCount", incident.count()},
+                 {"properties", {{"signature", printable(crash.signature.text)}}}};
+  if (options.baseline) result["baselineState"] = incident.known() ? "unchanged" : "new";
+  if (cause != nullptr) result["properties"]["confidence"] = name_of(cause->confidence);
+  if (!crash.focus_frames().empty()) result["stacks"] = Json::array({sarif_stack(crash.focus_frames())});
+  return result;
+}
+
+Json sarif_invocation(const Report& report) {
+  Json notifications = Json::array();
+  for (const InputError& error : report.errors) {
+    notifications.push_back({{"level", "error"},
+                             {"message", sarif_message({error.source + ": " + error.message})},
+                             {"locations", Json::array({file_location(error.source)})}});
+  }
+  return {{"executionSuccessful", report.errors.empty()}, {"toolExecutionNotifications", std::move(notifications)}};
+}
+
+}  // namespace
+
+std::string as_sarif(const Report& report, const RenderOptions& options) {
+  RuleList rules;
+  Json results = Json::array();
+  for (const Incident& incident : incidents_of(report)) results.push_back(sarif_result(incident, options, rules));
+  const Json driver = {{"name", "coretriage"}, {"version", version()}, {"rules", rules.json()}};
+  Json run = {{"tool", {{"driver", driver}}},
+              {"invocations", Json::array({sarif_invocation(report)})},
+              {"results", std::move(results)}};
+  const Json log = {{"$schema", kSarifSchema}, {"version", "2.1.0"}, {"runs", Json::array({std::move(run)})}};
+  return log.dump(2) + '\n';
+}
+
+}  // namespace coretriage::rendering

@@ -1,0 +1,173 @@
+#include "render/sections/answer.h"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+#include <string>
+#include <utility>
+#include <vector>
+
+#include "model/report_fields.h"
+#include "model/text.h"
+#include "render/layout.h"
+#include "render/wording.h"
+
+namespace coretriage::rendering {
+namespace {
+
+constexpr std::size_t kFurtherFindingsOnScreen = 3;
+constexpr std::size_t kMaxSourceColumns = 200;
+constexpr std::size_t kTabColumns = 4;
+
+std::size_t evidence_limit(Extent extent) { return extent == Extent::brief ? 1 : limit_for(extent, 4); }
+
+std::uint32_t source_radius(Extent extent) {
+  if (extent == Extent::all) return UINT32_MAX;
+  return extent == Extent::brief ? 0 : 2;
+}
+
+std::string_view role_label(FindingRole role) {
+  switch (role) {
+    case FindingRole::cause:
+      return "Cause";
+    case FindingRole::consequence:
+      return "Effect";
+    case FindingRole::pattern:
+      return "Pattern";
+    default:
+      return "Unknown";
+  }
+}
+
+Line finding_title(const Finding& finding, Tone tone, Extent extent) {
+  const Tone trust = finding.confidence == Confidence::possible && tone != Tone::plain ? Tone::caution : Tone::faint;
+  return {{fitted(finding.title, extent), tone},
+          {" "},
+          {fmt::format("({})", name_of(finding.confidence)), trust},
+          {fmt::format(" [{}]", finding.id), Tone::faint}};
+}
+
+void add_evidence(Section& section, const Finding& finding, Extent extent) {
+  const std::size_t shown = std::min(finding.evidence.size(), evidence_limit(extent));
+  for (std::size_t i = 0; i < shown; ++i) section.say(fitted(finding.evidence[i], extent));
+}
+
+Section cause_section(const Crash& crash, Extent extent) {
+  Section section = labelled("Cause");
+  if (const Finding* cause = cause_of(crash)) {
+    section.add(finding_title(*cause, Tone::strong, extent));
+    add_evidence(section, *cause, extent);
+  } else {
+    section.say("Not known: the evidence matches no known failure", Tone::caution);
+  }
+  return section;
+}
+
+Line position_line(const Frame& frame, Extent extent) {
+  Line line{{place_of(frame, Extent::all), Tone::place}};
+  if (!frame.function.empty()) {
+    line.push_back({line.front().text.empty() ? "" : " in "});
+    line.push_back({short_name(frame.function, extent), Tone::function});
+  }
+  if (frame.found_by == FoundBy::scan) line.push_back({" (a guess, from a scan of the stack)", Tone::caution});
+  return line;
+}
+
+Section where_section(const Crash& crash, Extent extent) {
+  Section section = continued("Where");
+  const std::vector<Frame>& frames = crash.focus_frames();
+  if (crash.user_frame) {
+    section.add(position_line(*crash.user_frame, extent));
+    if (crash.excerpt) section.add(source_listing(*crash.excerpt, crash.user_frame->line, source_radius(extent)));
+  } else if (const auto top = std::ranges::find(frames, false, &Frame::after_fault); top != frames.end()) {
+    Line line = position_line(*top, extent);
+    line.push_back({" (the innermost frame; no line of yours was found)", Tone::faint});
+    section.add(std::move(line));
+  }
+  return section;
+}
+
+Section fix_section(const Finding* finding, Extent extent) {
+  Section section = continued("Fix");
+  if (finding != nullptr && !finding->fix.empty()) section.say(fitted(finding->fix, extent), Tone::good);
+  return section;
+}
+
+/// The limits of the evidence are not among them: they are told with the warnings.
+Section further_findings(const Crash& crash, Extent extent) {
+  Section section = continued("Also");
+  std::vector<std::string> unshown;
+  for (const Finding& finding : crash.findings) {
+    if (&finding == cause_of(crash) || finding.role == FindingRole::limit) continue;
+    if (section.blocks.size() >= limit_for(extent, kFurtherFindingsOnScreen)) {
+      unshown.push_back(finding.id);
+      continue;
+    }
+    Line line = finding_title(finding, Tone::plain, extent);
+    if (finding.role == FindingRole::consequence) line.insert(line.begin(), {"As a consequence: "});
+    section.add(std::move(line));
+  }
+  if (!unshown.empty()) section.say(more_of(unshown.size(), "finding") + ": " + join(unshown, ", "), Tone::faint);
+  return section;
+}
+
+std::string without_tabs(std::string_view line) {
+  std::string expanded;
+  for (const char c : line) {
+    expanded.append(c == '\t' ? kTabColumns - expanded.size() % kTabColumns : 1, c == '\t' ? ' ' : c);
+  }
+  expanded.erase(expanded.find_last_not_of(" \r") + 1);
+  return expanded;
+}
+
+}  // namespace
+
+void add_answer(Article& article, const Crash& crash, Extent extent) {
+  article.add(cause_section(crash, extent));
+  article.add(where_section(crash, extent));
+  article.add(fix_section(cause_of(crash), extent));
+  if (extent == Extent::screen) article.add(further_findings(crash, extent));
+  if (extent != Extent::all) return;
+  for (const Finding& finding : crash.findings) {
+    if (&finding != cause_of(crash) && finding.role != FindingRole::limit) add_finding(article, finding);
+  }
+}
+
+void add_finding(Article& article, const Finding& finding) {
+  Section section = labelled(std::string(role_label(finding.role)));
+  section.add(finding_title(finding, Tone::strong, Extent::all));
+  add_evidence(section, finding, Extent::all);
+  article.add(std::move(section));
+  article.add(fix_section(&finding, Extent::all));
+}
+
+bool answer_quotes(const Crash& crash, std::string_view text, Extent extent) {
+  const Finding* cause = cause_of(crash);
+  if (cause == nullptr) return false;
+  const std::size_t shown = std::min(cause->evidence.size(), evidence_limit(extent));
+  return contains(cause->title, trim(text)) ||
+         std::any_of(cause->evidence.begin(), cause->evidence.begin() + static_cast<std::ptrdiff_t>(shown),
+                     [&](const std::string& evidence) { return contains(evidence, trim(text)); });
+}
+
+Table source_listing(const Excerpt& excerpt, std::uint32_t marked_line, std::uint32_t radius) {
+  std::vector<std::pair<std::uint64_t, std::string>> lines;
+  std::size_t indent = std::string::npos;
+  for (std::size_t i = 0; i < excerpt.lines.size(); ++i) {
+    const std::uint64_t number = excerpt.first_line + i;
+    if (number + radius < marked_line || number > std::uint64_t{marked_line} + radius) continue;
+    lines.emplace_back(number, without_tabs(excerpt.lines[i]));
+    indent = std::min(indent, lines.back().second.find_first_not_of(' '));
+  }
+  Table table;
+  const std::size_t digits = lines.empty() ? 0 : std::to_string(lines.back().first).size();
+  for (const auto& [number, text] : lines) {
+    const std::string code = text.empty() ? "" : " " + clip(text.substr(indent), kMaxSourceColumns);
+    const bool marked = number == marked_line;
+    table.rows.push_back({{{fmt::format("{:>{}} |{}", number, digits, code), marked ? Tone::strong : Tone::faint}},
+                          marked});
+  }
+  return table;
+}
+
+}  // namespace coretriage::rendering

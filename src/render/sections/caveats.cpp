@@ -1,0 +1,110 @@
+#include "render/sections/caveats.h"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+#include <string>
+#include <utility>
+
+#include "model/text.h"
+#include "render/sections/answer.h"
+#include "render/wording.h"
+
+namespace coretriage::rendering {
+namespace {
+
+constexpr std::size_t kCaveatsOnScreen = 3;
+
+bool is_refused(const Module& module) { return module.status == "mismatch"; }
+
+bool is_about(const std::string& warning, const Module& module) {
+  return !module.found_build_id.empty() && contains(warning, module.found_build_id);
+}
+
+bool warns_of_wrong_build(const std::string& warning) {
+  return contains_any(warning, {"another build", "different build"});
+}
+
+void say_some(Section& section, const std::vector<std::string>& texts, Tone tone, Extent extent) {
+  const std::size_t shown = std::min(texts.size(), limit_for(extent, kCaveatsOnScreen));
+  for (std::size_t i = 0; i < shown; ++i) section.say(fitted(texts[i], extent), tone);
+  if (shown < texts.size()) section.say(more_of(texts.size() - shown, "warning"), Tone::faint);
+}
+
+Section warning_section(const Crash& crash, Extent extent) {
+  std::vector<std::string> warnings = crash.warnings;
+  std::erase_if(warnings, warns_of_wrong_build);
+  Section section = labelled("Warning", Tone::caution);
+  say_some(section, warnings, Tone::plain, extent);
+  return section;
+}
+
+Section missing_section(const Crash& crash, Extent extent) {
+  Table table;
+  for (const Module& module : crash.modules) {
+    if (module.status != "missing") continue;
+    table.rows.push_back({{{module.path}, {prefixed("build id ", module.build_id), Tone::faint}}});
+  }
+  cut_rows(table, limit_for(extent, kCaveatsOnScreen), "file");
+  Section section = labelled("Missing", Tone::caution);
+  section.add(std::move(table));
+  return section;
+}
+
+void add_limits(Article& article, const Crash& crash, Extent extent) {
+  Section section = labelled("Unknown", Tone::caution);
+  for (const Finding& finding : crash.findings) {
+    if (finding.role != FindingRole::limit) continue;
+    if (extent == Extent::all) {
+      add_finding(article, finding);
+      continue;
+    }
+    const std::string why = finding.evidence.empty() ? "" : finding.evidence.front();
+    section.add(Line{{fitted(join_present({finding.title, why}, ": "), extent)},
+                     {fmt::format(" [{}]", finding.id), Tone::faint}});
+    if (!finding.fix.empty()) section.say(fitted(finding.fix, extent), Tone::good);
+  }
+  article.add(std::move(section));
+}
+
+}  // namespace
+
+Section wrong_build_section(const Crash& crash, Extent extent) {
+  std::vector<std::string> warnings;
+  std::ranges::copy_if(crash.warnings, std::back_inserter(warnings), warns_of_wrong_build);
+  const std::string told = join(warnings, "\n");
+  for (const Module& module : crash.modules) {
+    if (!is_refused(module) || is_about(told, module) || (module.found_build_id.empty() && !told.empty())) continue;
+    warnings.push_back(join_present({fmt::format("{} is another build than the {} that crashed, and was not used",
+                                                 module.file, base_name(module.path)),
+                                     prefixed("it has build id ", module.found_build_id),
+                                     prefixed("the crash needs ", module.build_id)},
+                                    "; "));
+  }
+  Section section = titled("WARNING: WRONG BUILD");
+  section.label.tone = Tone::alarm;
+  say_some(section, warnings, Tone::caution, extent);
+  return section;
+}
+
+void add_caveats(Article& article, const Crash& crash, Extent extent) {
+  article.add(warning_section(crash, extent));
+  if (extent != Extent::brief) article.add(missing_section(crash, extent));
+  if (extent != Extent::brief || cause_of(crash) == nullptr) add_limits(article, crash, extent);
+}
+
+Table module_table(const std::vector<Module>& modules) {
+  Table table{.header = {"Status", "Build id", "Path"}};
+  for (const Module& module : modules) {
+    const bool lacking = is_refused(module) || module.status == "missing";
+    const std::string remarks = join_present({module.file == module.path ? "" : prefixed("found at ", module.file),
+                                              module.debug_info.value_or(true) ? "" : "no debug information"},
+                                             "; ");
+    table.rows.push_back({{{module.status, lacking ? Tone::caution : Tone::plain},
+                           {module.build_id, Tone::faint},
+                           {module.path + (remarks.empty() ? "" : " (" + remarks + ")")}}});
+  }
+  return table;
+}
+
+}  // namespace coretriage::rendering

@@ -1,0 +1,89 @@
+#include "render/sections/messages.h"
+
+#include <fmt/core.h>
+
+#include <string>
+#include <utility>
+#include <vector>
+
+#include "model/text.h"
+#include "render/sections/answer.h"
+#include "render/wording.h"
+
+namespace coretriage::rendering {
+namespace {
+
+constexpr std::size_t kPeersOnScreen = 4;
+constexpr std::size_t kDumpFilesOnScreen = 2;
+
+std::string peer_name(const PeerFailure& peer) {
+  if (peer.rank) return numbered("rank", peer.rank);
+  return peer.device ? numbered("device", peer.device) : peer.source;
+}
+
+Section program_messages(const Crash& crash, Extent extent) {
+  Section section = labelled("Message");
+  const auto is_news = [&](const std::string& text) { return !text.empty() && !answer_quotes(crash, text, extent); };
+  const HostFacts& host = crash.host;
+  if (is_news(host.abort_message)) section.say(fitted(host.abort_message, extent));
+  if (is_news(host.exception_type) || is_news(host.exception_message)) {
+    section.say(fitted(join_present({host.exception_type, host.exception_message}, ": "), extent));
+  }
+  if (is_news(crash.sanitizer.program_exit)) section.say(fitted(crash.sanitizer.program_exit, extent));
+  return section;
+}
+
+/// A core's line is a row of raw registers, which the report has decoded.
+bool worth_quoting(const Crash& crash, const LogEvent& event, Extent extent) {
+  return event.kind == crash.log.first_error && event.kind != LogEventKind::core_error &&
+         !answer_quotes(crash, event.text, extent);
+}
+
+Section log_messages(const Crash& crash, Extent extent) {
+  Section section = labelled("Log");
+  const LogFacts& log = crash.log;
+  for (const LogEvent& event : log.events) {
+    if (extent != Extent::all && !worth_quoting(crash, event, extent)) continue;
+    section.add(Line{{event.line == 0 ? "" : fmt::format("line {}: ", event.line), Tone::faint},
+                     {fitted(event.text, extent)},
+                     {event.count > 1 ? fmt::format(" ({} such lines)", event.count) : "", Tone::faint}});
+  }
+  if (!log.noticed_by.empty() && !crash.kernel.empty() && !answer_quotes(crash, log.noticed_by, extent)) {
+    section.say(fmt::format("Noticed by {}, which need not have caused it: kernels run asynchronously",
+                            fitted(log.noticed_by, extent)));
+  }
+  if (log.repeats != 0) section.say(fmt::format("The same failure follows {}", counted(log.repeats, "more time")));
+  if (!log.dump_files.empty()) {
+    section.say("The runtime wrote " + some_of(log.dump_files, limit_for(extent, kDumpFilesOnScreen)));
+  }
+  return section;
+}
+
+}  // namespace
+
+void add_messages(Article& article, const Crash& crash, Extent extent) {
+  article.add(program_messages(crash, extent));
+  article.add(log_messages(crash, extent));
+}
+
+Section ranks_section(const Crash& crash, Extent extent) {
+  Section section = continued("Ranks");
+  const LogFacts& log = crash.log;
+  if (const auto& first = log.first_failure) {
+    const std::string facts = join_present({first->stop_reason, first->time, first->source}, ", ");
+    section.say(fmt::format("{}: {} failed first ({})", log.consequence ? "This is a consequence" : "This came later",
+                            peer_name(*first), facts),
+                Tone::caution);
+  } else if (log.later_failure_count != 0) {
+    std::vector<std::string> names;
+    for (const PeerFailure& peer : log.later_failures) {
+      if (names.size() < limit_for(extent, kPeersOnScreen)) names.push_back(peer_name(peer));
+    }
+    if (names.size() < log.later_failure_count) names.emplace_back("...");
+    section.say(fmt::format("This one failed first; {} followed ({})", counted(log.later_failure_count, "other"),
+                            join(names, ", ")));
+  }
+  return section;
+}
+
+}  // namespace coretriage::rendering

@@ -1,0 +1,24 @@
+#pragma once
+
+#include <cstddef>
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "coretriage/model/crash.h"
+#include "render/document.h"
+
+namespace coretriage::rendering {
+
+/// One frame. With `Extent::all` it has its whole name and path.
+[[nodiscard]] Row frame_row(const Frame& frame, std::size_t index, Extent extent);
+/// A stack. Unless all was asked for, frames that are not the user's are folded and a long stack is cut.
+[[nodiscard]] Table stack_listing(const std::vector<Frame>& frames, std::optional<std::size_t> marked, Extent extent);
+/// "pc 0x1a4, corrected from 0x1c8". Empty without a pc.
+[[nodiscard]] std::string pc_phrase(const Unit& unit);
+/// "Backtrace of aiv42 (pc 0x1a4, corrected from 0x1c8)"
+[[nodiscard]] std::string backtrace_title(const Unit& unit);
+/// The stack of a thread or core, with what is uncertain about it.
+[[nodiscard]] Section backtrace_section(const Unit& unit, std::optional<std::size_t> marked, Extent extent);
+
+}  // namespace coretriage::rendering

@@ -1,0 +1,148 @@
+#include "render/wording.h"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+#include <optional>
+#include <utility>
+
+#include "model/names.h"
+#include "model/report_fields.h"
+#include "model/text.h"
+#include "render/layout.h"
+
+namespace coretriage::rendering {
+namespace {
+
+constexpr std::size_t kMaxQuotedColumns = 440;
+constexpr std::size_t kMaxNameColumns = 60;
+
+struct CoreNumber {
+  std::string_view type;
+  std::uint64_t number = 0;
+};
+
+std::optional<CoreNumber> core_number(std::string_view name) {
+  const std::size_t digits = name.find_first_of("0123456789");
+  if (digits == 0 || digits == std::string_view::npos) return std::nullopt;
+  const auto number = parse_number(name.substr(digits));
+  if (!number) return std::nullopt;
+  return CoreNumber{name.substr(0, digits), *number};
+}
+
+bool is_next_core(const Unit& unit, const Unit& next) {
+  const auto first = core_number(unit.name);
+  const auto second = core_number(next.name);
+  return first && second && first->type == second->type && first->number + 1 == second->number;
+}
+
+}  // namespace
+
+std::string fitted(std::string_view text, Extent extent) {
+  return clip(trim(text), limit_for(extent, kMaxQuotedColumns));
+}
+
+std::string more_of(std::size_t count, std::string_view noun) {
+  return fmt::format("... {} (--all)", counted(count, "more " + std::string(noun)));
+}
+
+void cut_rows(Table& table, std::size_t limit, std::string_view noun) {
+  // The note takes a row itself, so it never stands for just one.
+  if (table.rows.size() <= limit || table.rows.size() - limit == 1) return;
+  const std::size_t hidden = table.rows.size() - limit;
+  table.rows.resize(limit);
+  table.rows.push_back({{{more_of(hidden, noun), Tone::faint}}});
+}
+
+std::string some_of(const std::vector<std::string>& items, std::size_t limit) {
+  if (items.size() <= limit) return join(items, ", ");
+  const std::vector<std::string> shown(items.begin(), items.begin() + static_cast<std::ptrdiff_t>(limit));
+  return fmt::format("{} and {} more", join(shown, ", "), items.size() - limit);
+}
+
+std::string join_present(std::vector<std::string> parts, std::string_view separator) {
+  std::erase(parts, "");
+  return join(parts, separator);
+}
+
+std::string prefixed(std::string_view prefix, std::string_view text) {
+  return text.empty() ? std::string() : std::string(prefix).append(text);
+}
+
+std::string short_name(std::string_view name, Extent extent) {
+  if (extent == Extent::all || name.size() <= kMaxNameColumns) return std::string(name);
+  const std::string bare = without_template_arguments(name);
+  if (bare.size() <= kMaxNameColumns) return bare;
+  // The end of a qualified name says more than its namespaces.
+  const std::size_t scope = bare.find("::", bare.size() - kMaxNameColumns + 3);
+  return scope == std::string::npos ? clip(bare, 2 * kMaxNameColumns) : "..." + bare.substr(scope);
+}
+
+std::string function_of(const Frame& frame, Extent extent) {
+  if (frame.signal_trampoline) return "<signal handler called>";
+  if (frame.function.empty()) return frame.file.empty() ? "??" : "";
+  return short_name(frame.function, extent);
+}
+
+std::string place_of(const Frame& frame, Extent extent) {
+  if (!frame.file.empty()) {
+    const std::string file(extent == Extent::all ? frame.file : base_name(frame.file));
+    return frame.line == 0 ? file : fmt::format("{}:{}", file, frame.line);
+  }
+  const std::string module(base_name(frame.module));
+  if (!module.empty()) return frame.offset ? module + "+" + hex(*frame.offset) : module;
+  return frame.pc ? hex(*frame.pc) : "";
+}
+
+std::string position_of(const Frame& frame) {
+  return join_present({place_of(frame, Extent::screen), short_name(frame.function, Extent::screen)}, " in ");
+}
+
+const Frame* telling_frame(const std::vector<Frame>& frames) {
+  return frames.empty() ? nullptr : &frames[find_user_frame(frames).value_or(0)];
+}
+
+std::string unit_names(const std::vector<const Unit*>& units, std::size_t limit) {
+  std::vector<std::string> ranges;
+  for (std::size_t first = 0, last = 0; first < units.size(); first = ++last) {
+    while (last + 1 < units.size() && is_next_core(*units[last], *units[last + 1])) ++last;
+    ranges.push_back(units[first]->name);
+    if (last != first) ranges.back() += fmt::format("-{}", core_number(units[last]->name)->number);
+  }
+  return some_of(ranges, limit);
+}
+
+bool has_reason(std::string_view stop_reason) { return !stop_reason.empty() && stop_reason != kUnknownReason; }
+
+std::string fault_of(const Crash& crash) {
+  if (has_reason(crash.stop_reason)) return crash.stop_reason;
+  if (!crash.error_code.empty()) return "error " + crash.error_code;
+  switch (crash.kind) {
+    case CrashKind::npu_core:
+      return "Unknown stop reason";
+    case CrashKind::exception_dump:
+      return "exception dump";
+    case CrashKind::sanitizer:
+      return "incomplete check";
+    case CrashKind::npu_log:
+    case CrashKind::blackbox:
+      return "device failure";
+    default:
+      return "stop without a known signal";
+  }
+}
+
+const Finding* cause_of(const Crash& crash) {
+  if (crash.findings.empty()) return nullptr;
+  const Finding& first = crash.findings.front();
+  return first.role == FindingRole::cause || first.role == FindingRole::consequence ? &first : nullptr;
+}
+
+std::string one_sentence(const Crash& crash) {
+  const Frame* frame = telling_frame(crash.focus_frames());
+  const Finding* cause = cause_of(crash);
+  return fault_of(crash) + prefixed(" at ", frame == nullptr ? "" : position_of(*frame)) +
+         (cause == nullptr ? "" : fmt::format(": {} ({})", cause->title, name_of(cause->confidence)));
+}
+
+}  // namespace coretriage::rendering
