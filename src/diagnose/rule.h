@@ -3,6 +3,7 @@
 // A rule is one small function that looks at a `Crash`, and a row in a table that says what a match means.
 // Rules know nothing of each other: the order of findings comes from their ranks alone.
 
+#include <cstddef>
 #include <optional>
 #include <span>
 #include <string>
@@ -13,7 +14,7 @@
 
 namespace coretriage::diagnose {
 
-/// Where a finding stands in the report. Within one rank the surer finding leads, and then the table's order decides.
+/// Where a finding stands in the report. Within one rank `Match::order` decides, then confidence, then the table.
 enum class Rank {
   root,         ///< Says why another finding happened: `datacopy-count-in-bytes`, `acl-finalize-in-destructor`.
   fault,        ///< Says what went wrong: `gm-out-of-bounds`, `null-dereference`.
@@ -30,6 +31,7 @@ struct Match {
   std::string title = {};             ///< Replaces the rule's, where the evidence allows a sharper one.
   std::string fix = {};               ///< Likewise.
   std::optional<Rank> rank = {};      ///< Likewise.
+  std::size_t order = 0;              ///< Among several faults: 0 for the one that the report is about, then 1, 2, ...
 };
 
 struct Rule {

@@ -1,0 +1,21 @@
+#pragma once
+
+// How a kernel's launch ended, as far as its name and the codes in a log tell.
+
+#include <optional>
+#include <string>
+
+#include "coretriage/model/crash.h"
+
+namespace coretriage::diagnose {
+
+/// Whether the kernel, going by its name, exchanges data with other devices.
+[[nodiscard]] bool is_communication_kernel(const Crash& crash);
+/// The code, 507042 to 507045, with which the device's own bounds check stopped the kernel.
+[[nodiscard]] std::optional<std::string> bounds_trap_code(const Crash& crash);
+/// The line that shows that the kernel stopped itself, as a failed assert does. May be null.
+[[nodiscard]] const LogEvent* trap_event(const Crash& crash);
+/// "Rank 3 failed first, at 12:00:01: MTE_ERROR in kernel add (rank3.log)"
+[[nodiscard]] std::string first_failure_evidence(const PeerFailure& peer);
+
+}  // namespace coretriage::diagnose

@@ -1,0 +1,179 @@
+#include <fmt/core.h>
+
+#include <algorithm>
+#include <array>
+#include <utility>
+
+#include "diagnose/device/cores.h"
+#include "diagnose/device/device_rules.h"
+#include "diagnose/device/evidence.h"
+#include "diagnose/device/launch.h"
+#include "model/text.h"
+
+namespace coretriage::diagnose {
+namespace {
+
+/// One line for each place in the source at which cores stand.
+std::vector<std::string> waiting_places(const Crash& crash) {
+  std::vector<std::pair<std::string, Cores>> places;
+  for (const Unit& core : crash.cores) {
+    std::string place = source_position(core.frames);
+    if (!place.empty()) place = " at " + place;
+    if (!core.core.waits_for.empty()) place += ", waiting for " + core.core.waits_for;
+    if (place.empty()) continue;
+    auto same = std::ranges::find(places, place, [](const auto& entry) { return entry.first; });
+    if (same == places.end() && places.size() < kMaxEvidenceLines) same = places.insert(same, {place, {}});
+    if (same != places.end()) same->second.push_back(&core);
+  }
+  std::vector<std::string> lines;
+  lines.reserve(places.size());
+  for (const auto& [place, cores] : places) lines.push_back(core_names(cores) + " stopped" + place);
+  return lines;
+}
+
+std::optional<Match> match_timeout(const Crash& crash) {
+  const LogEvent* ending =
+      first_event(crash, {LogEventKind::kernel_timeout, LogEventKind::kernel_trap, LogEventKind::kernel_exception});
+  if (ending != nullptr && ending->kind == LogEventKind::kernel_timeout) {
+    auto match = match_event(crash, LogEventKind::kernel_timeout, Confidence::likely);
+    match->title = "The kernel never finished: it waits for something that does not come, or loops for ever";
+    return match;
+  }
+  const bool stopped_silently = crash.kind == CrashKind::npu_core && !crash.cores.empty() && error_bits_known(crash);
+  if (ending != nullptr || !stopped_silently || crash.log.assertion) return std::nullopt;
+  return Match{Confidence::possible,
+               {"No core has an error bit. A failed assert looks the same: the task code in debug/plog tells which"},
+               "The kernel seems to have hung"};
+}
+
+std::optional<Match> match_hang(const Crash& crash) {
+  auto match = has_error_bits(crash) ? std::nullopt : match_timeout(crash);
+  if (!match) return std::nullopt;
+  const std::vector<std::string> places = waiting_places(crash);
+  match->evidence.insert(match->evidence.begin(), places.begin(), places.end());
+  if (crash.log.first_failure && (crash.log.consequence || is_communication_kernel(crash))) {
+    match->rank = Rank::consequence;
+    match->title = "The kernel waited for a rank that had already failed";
+    match->evidence.insert(match->evidence.begin(), first_failure_evidence(*crash.log.first_failure));
+    match->fix = "Fix that first failure; this one follows from it.";
+  } else if (is_communication_kernel(crash)) {
+    cast_doubt(*match,
+               "Going by its name the kernel exchanges data with other ranks, so it may wait for one that failed");
+    match->fix =
+        "Triage the logs of all ranks together, to see whether another failed first. If none did, check that every "
+        "rank launches this kernel with matching arguments.";
+  }
+  return match;
+}
+
+std::optional<Match> kernel_deadlock(const Crash& crash) {
+  auto records = match_records(crash, {"deadlock", "divergent_threads"});
+  if (records && crash.records[records->order].kind == "divergent_threads") {
+    records->title = "Some threads of a block never reach a barrier at which the others wait";
+    records->fix = "Move the barrier out of the branch or loop that only some threads take.";
+  }
+  return either(std::move(records), match_hang(crash));
+}
+
+std::optional<Match> unpaired_flag(const Crash& crash) {
+  auto records = match_records(crash, {"unpaired_flag", "redundant_flag"});
+  if (records && crash.records[records->order].kind == "redundant_flag") {
+    records->title = "The same flag is set, or waited for, twice in a row";
+    records->fix = "Remove the second call, or give it its own event id and its own partner.";
+  }
+  return either(match_bits(crash, "unpaired-flag"), std::move(records));
+}
+
+std::optional<Match> l0c_conflict(const Crash& crash) { return match_bits(crash, "l0c-conflict"); }
+
+std::optional<Match> l0ab_conflict(const Crash& crash) { return match_bits(crash, "l0ab-conflict"); }
+
+bool spans_cores(const SanitizerRecord& record) {
+  const SanitizerAccess& first = record.accesses.front();
+  const SanitizerAccess& second = record.accesses.back();
+  return first.blocks != second.blocks || (first.device && second.device && first.device != second.device);
+}
+
+/// The sanitizer sees that nothing orders two accesses, not that they did collide.
+std::optional<Match> match_hazards(const Crash& crash, const RecordTest& test) {
+  auto match = match_records(crash, test);
+  if (match) match->confidence = Confidence::likely;
+  return match;
+}
+
+std::optional<Match> pipeline_race(const Crash& crash) {
+  auto match = match_hazards(crash, [](const SanitizerRecord& record) {
+    return record.kind == "data_race" && (record.accesses.size() < 2 || !spans_cores(record));
+  });
+  if (match) {
+    const std::vector<SanitizerAccess>& accesses = crash.records[match->order].accesses;
+    if (accesses.size() < 2) {
+      cast_doubt(*match, "The record is cut short, so the other access may be another core's");
+    } else if (!accesses.front().thread.empty()) {
+      match->title = "Two threads of one block use the same bytes with nothing to order them";
+      match->fix = "Give each thread its own address, use an atomic operation, or put a barrier between the accesses.";
+    } else if (accesses.front().pipe == accesses.back().pipe) {
+      match->title = "Two instructions of one pipe use the same bytes with nothing to order them";
+      match->fix = fmt::format("Put PipeBarrier<{}>() between the two.", accesses.front().pipe);
+    }
+  }
+  return either(match_bits(crash, "pipeline-race"), std::move(match));
+}
+
+std::optional<Match> cross_core_race(const Crash& crash) {
+  auto match = match_hazards(crash, [](const SanitizerRecord& record) {
+    return is_any_of(record.kind, {"out_of_bounds", "missing_dcci"}) ||
+           (record.kind == "data_race" && record.accesses.size() >= 2 && spans_cores(record));
+  });
+  if (!match) return std::nullopt;
+  const std::string& kind = crash.records[match->order].kind;
+  if (kind == "missing_dcci") {
+    match->title = "One core reads what another wrote, and the data caches are not flushed in between";
+    match->fix = "Call DataCacheCleanAndInvalid after the scalar write and before the scalar read, or use DataCopy.";
+  } else if (kind == "out_of_bounds") {
+    match->title = "Two cores wrote the same bytes of global memory";
+    match->evidence.emplace_back(
+        "That is what `out of bounds` means here. It is harmless if the cores are synchronised");
+  }
+  return match;
+}
+
+constexpr auto kSyncRules = std::to_array<Rule>({
+    {"kernel-deadlock", Rank::fault, kernel_deadlock, "The kernel waits for a flag or a barrier that never comes",
+     "A WaitFlag has no SetFlag, a queue is full or empty for good, or a core skips a SyncAll, until the task times "
+     "out. An endless loop looks the same, and so does a communication kernel whose peer has failed.",
+     "On every path, early returns and empty tiles included, pair SetFlag with WaitFlag, EnQue with DeQue and "
+     "AllocTensor with FreeTensor, and make every core reach SyncAll. `mssanitizer -t synccheck` finds the odd one."},
+    {"unpaired-flag", Rank::fault, unpaired_flag, "A flag is set and never waited for",
+     "A flag outlives its kernel. One that is left set lets a wait in the next kernel on that core pass too early, so "
+     "it is that kernel which goes wrong.",
+     "Remove the extra SetFlag, or wait for it before the kernel ends; look at the last pass of each loop. Left as it "
+     "is, it breaks the next kernel."},
+    {"l0c-conflict", Rank::fault, l0c_conflict, "The matrix result in L0C was read and written at the same time",
+     "The cube unit writes L0C while Fixpipe or the vector unit still reads it, or the reverse: the pipes are not "
+     "synchronised.",
+     "Synchronise both ways: wait for Mmad before the copy out (M_FIX), and for the copy out before the next Mmad "
+     "(FIX_M). Or alternate between two L0C buffers."},
+    {"l0ab-conflict", Rank::fault, l0ab_conflict, "L0A or L0B was reloaded while the cube unit was reading it",
+     "A load into L0A or L0B and the matrix multiplication that uses the buffer overlap: the pipes are not "
+     "synchronised.",
+     "Synchronise both ways: wait for LoadData before Mmad (MTE1_M), and for Mmad before the next LoadData (M_MTE1). "
+     "Or "
+     "alternate between two buffers."},
+    {"pipeline-race", Rank::fault, pipeline_race, "Two pipes of one core use the same bytes with nothing to order them",
+     "The copy, vector, matrix and scalar pipes of a core run independently, so the order of lines in the source does "
+     "not order their accesses.",
+     "Pass the tensor from one pipe to the other through a queue (EnQue, DeQue), or put a SetFlag and WaitFlag pair "
+     "between the two accesses."},
+    {"cross-core-race", Rank::fault, cross_core_race, "Two cores use the same global memory with nothing to order them",
+     "Blocks run at the same time, so their output ranges must not overlap. They often do only because each copy is "
+     "rounded up to 32 bytes. Scalar accesses also go through a data cache that cores do not share.",
+     "Give each block its own output range, rounding included, and copy its tail with DataCopyPad. If blocks must "
+     "share data, use an atomic add or SyncAll."},
+});
+
+}  // namespace
+
+std::span<const Rule> sync_rules() { return kSyncRules; }
+
+}  // namespace coretriage::diagnose

@@ -1,0 +1,158 @@
+#include <fmt/core.h>
+
+#include <algorithm>
+#include <array>
+#include <utility>
+
+#include "diagnose/device/cores.h"
+#include "diagnose/device/device_rules.h"
+#include "diagnose/device/evidence.h"
+#include "diagnose/device/launch.h"
+#include "diagnose/device/tensors.h"
+#include "model/text.h"
+
+namespace coretriage::diagnose {
+namespace {
+
+std::optional<Match> illegal_instruction_parameter(const Crash& crash) {
+  auto match = match_bits(crash, "illegal-instruction-parameter");
+  if (!match) return std::nullopt;
+  const auto empty = std::ranges::find_if(
+      crash.tensors, [](const Tensor& tensor) { return tensor.shape && std::ranges::count(*tensor.shape, 0U) > 0; });
+  if (empty != crash.tensors.end()) match->evidence.push_back(tensor_label(*empty) + " has no elements");
+  return match;
+}
+
+std::optional<Match> kernel_divide_by_zero(const Crash& crash) {
+  auto match = match_bits(crash, "kernel-divide-by-zero");
+  const auto tiling = std::ranges::find(crash.tensors, "tiling", &Tensor::role);
+  if (!match || tiling == crash.tensors.end()) return match;
+  const std::vector<std::string>& words = tiling->words;
+  std::vector<std::string> offsets;
+  for (std::size_t i = 0; i < words.size() && offsets.size() < kMaxEvidenceLines; ++i) {
+    if (words[i] == "0") offsets.push_back(std::to_string(i * sizeof(std::uint32_t)));
+  }
+  if (!offsets.empty()) {
+    match->evidence.push_back(fmt::format("The tiling data has a zero 32-bit word at byte {}", join(offsets, ", ")));
+  }
+  return match;
+}
+
+std::optional<Match> invalid_float_input(const Crash& crash) {
+  if (auto match = match_bits(crash, "invalid-float-input")) {
+    const std::vector<std::string> inputs = non_finite_inputs(crash, true);
+    match->evidence.insert(match->evidence.end(), inputs.begin(), inputs.end());
+    if (contains(first_bit(crash, "invalid-float-input")->name, "_neg_")) {
+      match->title = "The kernel took the logarithm or the square root of a negative value";
+      match->fix = "Clamp the operand, or find where it goes negative. Padding counts too: fill it with a safe value.";
+    } else if (!inputs.empty()) {
+      match->fix =
+          "The values arrived that way: find the operator that produced this input, and check it for overflow.";
+    }
+    return match;
+  }
+  // Such values rarely stop a kernel, so they are no explanation where there is another.
+  if (has_error_bits(crash)) return std::nullopt;
+  Match match{Confidence::possible, non_finite_inputs(crash, false), "An input holds NaN or infinity"};
+  match.fix =
+      "Find the operator that produced this input, and check it for overflow. Such values stop a kernel only if "
+      "floating-point exceptions are enabled, so check the error bits in plog too.";
+  return if_supported(std::move(match));
+}
+
+std::optional<Match> match_assert_line(const Crash& crash) {
+  auto match = match_event(crash, LogEventKind::assertion, Confidence::certain);
+  if (!match) return std::nullopt;
+  match->order = 0;
+  match->fix = "Find out which input breaks that condition: the shapes, types and values that the caller passes.";
+  if (const auto& failed = crash.log.assertion; failed && !failed->condition.empty()) {
+    match->evidence = {fmt::format("`{}` is false at {}:{}{}", failed->condition, base_name(failed->file), failed->line,
+                                   failed->message.empty() ? "" : ": " + failed->message)};
+  }
+  return match;
+}
+
+std::optional<Match> kernel_assertion(const Crash& crash) {
+  if (auto match = either(match_assert_line(crash), match_bits(crash, "kernel-assertion"))) return match;
+  const LogEvent* trap = trap_event(crash);
+  if (trap == nullptr || bounds_trap_code(crash)) return std::nullopt;
+  Match match{Confidence::likely, {trap->text}, "The kernel stopped itself with a trap, as a failed assert does"};
+  if (!crash.cores.empty()) match.evidence.emplace_back("No core has an error bit, and the task did not time out");
+  return match;
+}
+
+std::optional<Match> uninitialized_read(const Crash& crash) { return match_records(crash, {"uninitialized_read"}); }
+
+std::string_view advice_for_class(std::string_view cause) {
+  constexpr auto kAdvice = std::to_array<std::pair<std::string_view, std::string_view>>({
+      {"out-of-bounds", "Compare this call's offset, length and strides with the size of the on-chip buffer."},
+      {"bad-global-address", "Check the global pointers and offsets of this call, and that their memory is not freed."},
+      {"misaligned", "Keep this call's addresses and lengths multiples of 32 bytes."},
+      {"illegal-config", "Check this call's parameters against the ranges that its documentation allows."},
+      {"illegal-instruction",
+       "Rebuild the kernel for this chip with the installed CANN, then check this call's operands."},
+      {"arithmetic", "Look for zero, NaN and infinity among this call's operands, padding included."},
+      {"overflow", "Reduce the nesting of loops and calls around this line."},
+      {"sync-conflict",
+       "Check that flags are set and waited for in pairs, and that the pipes around this call are ordered."},
+      {"timeout",
+       "Look for an endless loop or a wait that is never answered. If there is none, check the device's health."},
+      {"ecc-hardware", "Suspect the device, not the kernel: try another one, and run `ascend-dmi --dg -i aicore -s`."},
+  });
+  const auto found = std::ranges::find(kAdvice, cause, [](const auto& row) { return row.first; });
+  return found == kAdvice.end() ? "" : found->second;
+}
+
+std::optional<Match> ai_core_error(const Crash& crash) {
+  if (auto match = match_bits(crash, "ai-core-error")) {
+    const ErrorBit& bit = *first_bit(crash, "ai-core-error");
+    if (!bit.cause.empty()) {
+      match->title = bit.meaning;
+      match->evidence.push_back("Class of cause: " + bit.cause);
+    }
+    match->fix = advice_for_class(bit.cause);
+    return match;
+  }
+  auto match = has_error_bits(crash) ? std::nullopt : match_event(crash, LogEventKind::unit_status, Confidence::likely);
+  if (match) {
+    match->evidence.emplace_back("The bits of this register are not public, so only the unit is known");
+    match->fix = "Add the process's debug/plog to the inputs: it has the error bits and the pc of each core.";
+  }
+  return match;
+}
+
+constexpr auto kValueRules = std::to_array<Rule>({
+    {"illegal-instruction-parameter", Rank::fault, illegal_instruction_parameter,
+     "An instruction got a length, count, stride or mask that it cannot take",
+     "Copies, vector and matrix instructions refuse parameters that are zero or too large for their fields. An empty "
+     "tail tile, or an empty tensor, is the usual source of the zero.",
+     "Check this call's lengths and counts for the last tile and for empty tensors, and skip the call when one is 0. A "
+     "DataCopy shorter than 32 bytes rounds down to 0."},
+    {"kernel-divide-by-zero", Rank::fault, kernel_divide_by_zero, "The kernel divided by zero",
+     "A division or a remainder had a zero divisor. In scalar code it is nearly always a field of the tiling data or a "
+     "size from a shape, which the host left unset or rounded down to nothing.",
+     "Check the divisor. If it comes from the tiling data or a shape, fix the host's tiling code for small and empty "
+     "inputs, and check that host and kernel agree on the tiling struct."},
+    {"invalid-float-input", Rank::fault, invalid_float_input, "An operand holds NaN or infinity",
+     "An instruction met NaN or infinity, or a negative operand of a logarithm or a square root. It stops a kernel "
+     "only "
+     "where that exception is enabled. The value may sit in padding that was never written.",
+     "Look for NaN and infinity in the inputs, and in the padding of local tensors: fill that before computing on it."},
+    {"kernel-assertion", Rank::fault, kernel_assertion, "An assertion in the kernel failed",
+     "The kernel checked its input, found it wrong and stopped with a trap. The log calls that a `timeout or trap "
+     "error`, and no core has an error bit.",
+     "Find the [ASSERT] line, on the console or in debug/plog, and check the inputs against its condition."},
+    {"uninitialized-read", Rank::fault, uninitialized_read, "The kernel read memory that nothing had written",
+     "The result then depends on what earlier kernels left there. Usually the copy-in is shorter than what is "
+     "computed on or copied out, or an output or a workspace is added to without being cleared.",
+     "Make the copy-in cover all that is read, padding included, or clear the buffer first with Duplicate."},
+    {"ai-core-error", Rank::fault, ai_core_error, "A unit of an AI core reported an error",
+     "An error bit is set that no narrower finding stands for. The bit says what happened, but rarely why.",
+     "Check the operands of the failing call. `coretriage explain` with the bit's name says what is known of it."},
+});
+
+}  // namespace
+
+std::span<const Rule> value_rules() { return kValueRules; }
+
+}  // namespace coretriage::diagnose

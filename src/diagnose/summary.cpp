@@ -1,0 +1,99 @@
+#include "diagnose/summary.h"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+#include <cstdint>
+#include <vector>
+
+#include "diagnose/device/cores.h"
+#include "model/text.h"
+
+namespace coretriage::diagnose {
+namespace {
+
+std::string with_context(const std::string& headline, std::vector<std::string> context) {
+  std::erase(context, "");
+  return context.empty() ? headline : fmt::format("{} ({})", headline, join(context, ", "));
+}
+
+std::string labelled(std::string_view label, const std::optional<std::int64_t>& number) {
+  return number ? fmt::format("{} {}", label, *number) : "";
+}
+
+std::string in_kernel(const std::string& kernel) { return kernel.empty() ? "" : " in kernel " + kernel; }
+
+/// The user's function, or else the innermost place that has a name.
+std::string host_place(const Crash& crash) {
+  if (crash.user_frame && !crash.user_frame->function.empty()) return " in " + crash.user_frame->function;
+  const std::vector<Frame>& frames = crash.focus_frames();
+  auto frame = std::ranges::find_if(
+      frames, [](const Frame& candidate) { return !candidate.after_fault && candidate.origin != Origin::system; });
+  if (frame == frames.end()) frame = std::ranges::find(frames, false, &Frame::after_fault);
+  if (frame == frames.end()) return "";
+  if (!frame->function.empty()) return " in " + frame->function;
+  return frame->module.empty() ? "" : fmt::format(" in {}", base_name(frame->module));
+}
+
+std::string host_summary(const Crash& crash) {
+  std::string headline = crash.stop_reason;
+  if (headline.empty()) headline = "Stopped";
+  if (headline == kSnapshotReason) headline = "Snapshot of a running process";
+  if (crash.fault_address && is_any_of(crash.stop_reason, {"SIGSEGV", "SIGBUS"})) {
+    headline += " at " + hex(*crash.fault_address);
+  }
+  const std::string_view command = crash.host.command;
+  const std::string_view program =
+      crash.host.executable.empty() ? command.substr(0, command.find(' ')) : std::string_view(crash.host.executable);
+  const bool names_thread = crash.threads.size() > 1 && !crash.focus.empty();
+  return with_context(headline + host_place(crash),
+                      {std::string(base_name(program)), labelled("pid", crash.pid),
+                       names_thread ? "thread " + crash.focus : "", labelled("rank", crash.rank)});
+}
+
+std::string sanitizer_summary(const Crash& crash) {
+  const std::string tool = "mssanitizer " + join(crash.sanitizer.tools, " and ");
+  const std::vector<std::string> context{std::string(trim(tool)), labelled("device", crash.device)};
+  if (crash.records.empty()) return with_context("Incomplete check" + in_kernel(crash.kernel), context);
+  const SanitizerRecord& first = crash.records.front();
+  std::string headline = first.kind + (first.space.empty() ? "" : " on " + first.space) + in_kernel(first.kernel);
+  std::uint64_t total = 0;
+  for (const auto& count : crash.counts) total += count.second;
+  if (total > 1) headline += ", and " + counted(total - 1, "more record");
+  return with_context(headline, context);
+}
+
+std::string device_headline(const Crash& crash) {
+  const bool has_reason = !crash.stop_reason.empty() && crash.stop_reason != kUnknownReason;
+  if (has_reason) {
+    const Unit* core = leading_core(crash);
+    return crash.stop_reason + (core != nullptr ? " on " + core->name : "");
+  }
+  if (!crash.cores.empty()) return counted(crash.cores.size(), "core") + " stopped for no recorded reason";
+  if (crash.kind == CrashKind::exception_dump) return "Exception";
+  const std::string_view what = crash.kind == CrashKind::blackbox ? "Device exception" : "Error";
+  if (!crash.error_code.empty()) return fmt::format("{} {}", what, crash.error_code);
+  if (!crash.log.codes.empty()) return fmt::format("{} {}", what, crash.log.codes.front());
+  return crash.kind == CrashKind::blackbox ? std::string(what) : "NPU error";
+}
+
+std::string chip_label(const std::string& chip) {
+  if (chip == "legacy") return "Ascend 910 or 310";
+  return chip.empty() ? "" : "Ascend " + chip;
+}
+
+std::string device_summary(const Crash& crash) {
+  std::string headline = device_headline(crash) + in_kernel(crash.kernel);
+  if (crash.kernel.empty() && !crash.log.operator_name.empty()) headline += " in operator " + crash.log.operator_name;
+  return with_context(headline,
+                      {chip_label(crash.chip), labelled("device", crash.device), labelled("rank", crash.rank)});
+}
+
+}  // namespace
+
+std::string summary_of(const Crash& crash) {
+  if (is_host_crash(crash)) return host_summary(crash);
+  return crash.kind == CrashKind::sanitizer ? sanitizer_summary(crash) : device_summary(crash);
+}
+
+}  // namespace coretriage::diagnose

@@ -1,0 +1,36 @@
+#pragma once
+
+#include <cstdint>
+#include <map>
+#include <string>
+#include <string_view>
+
+#include "coretriage/model/sanitizer_facts.h"
+
+namespace coretriage::logs {
+
+/// Of each list in `SanitizerFacts`.
+inline constexpr std::size_t kMaxStatusEntries = 16;
+inline constexpr std::size_t kMaxOpenKernels = 256;
+
+/// Follows the "[mssanitizer]" lines, which say what was checked and how completely.
+class RunStatus {
+ public:
+  /// Takes a line without that tag.
+  void read(std::string_view status);
+  void add_gap(std::string reason);
+  /// A kernel whose check began and did not end, or nothing.
+  [[nodiscard]] std::string open_kernel() const;
+  [[nodiscard]] SanitizerFacts finish(bool has_records);
+
+ private:
+  void start(std::string_view tools, std::string_view kernel);
+  void end(std::string_view kernel);
+
+  SanitizerFacts facts_;
+  /// How many processes are checking each kernel. The check across devices has no name.
+  std::map<std::string, std::uint64_t> open_checks_;
+  bool announced_errors_ = false;
+};
+
+}  // namespace coretriage::logs

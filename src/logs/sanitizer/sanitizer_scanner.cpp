@@ -1,0 +1,169 @@
+#include "logs/sanitizer/sanitizer_scanner.h"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+#include <cstdint>
+#include <functional>
+#include <map>
+#include <optional>
+#include <string>
+#include <utility>
+
+#include "logs/sanitizer/phrases.h"
+#include "logs/sanitizer/record_kinds.h"
+#include "logs/sanitizer/record_set.h"
+#include "logs/sanitizer/record_text.h"
+#include "logs/sanitizer/run_status.h"
+#include "model/text.h"
+
+namespace coretriage::logs {
+namespace {
+
+constexpr std::string_view kRecordMark = "======";
+constexpr std::string_view kStatusTag = "[mssanitizer]";
+constexpr std::size_t kMaxRecordWriters = 256;
+/// The program's own output can land in the middle of a record. After this many such lines the record is over.
+constexpr std::uint64_t kMaxForeignLines = 16;
+
+/// What follows exactly six `=` and a space. Banners and gtest's "[==========]" have more.
+std::optional<std::string_view> record_line(std::string_view text) {
+  const auto mark = text.find(kRecordMark);
+  if (mark == std::string_view::npos) return std::nullopt;
+  const std::string_view rest = text.substr(mark + kRecordMark.size());
+  if (!rest.empty() && rest.front() != ' ') return std::nullopt;
+  return trim(rest);
+}
+
+/// What follows the level, which may itself be cut short.
+std::optional<std::string_view> head_of(std::string_view body) {
+  for (const std::string_view level : {"ERROR:", "WARNING:", "INFO:"}) {
+    if (body.starts_with(level)) return trim(body.substr(level.size()));
+    if (!body.empty() && level.starts_with(body)) return "";
+  }
+  return std::nullopt;
+}
+
+class SanitizerScanner final : public Scanner {
+ public:
+  [[nodiscard]] std::vector<std::string_view> triggers() const override {
+    return {"====== ERR", "====== WAR", "====== INF", "====== SUM", "Direct leak of", "[mssanitiz"};
+  }
+
+  bool read(const Line& line) override {
+    if (!line.text.empty()) ends_in_head_ = false;
+    if (contains(line.whole, kStatusTag)) {
+      read_status(line, trim(phrase_after(line.whole, kStatusTag)));
+    } else if (const auto body = record_line(line.text)) {
+      read_record_line(line, *body);
+    }
+    return last_record_line_ != 0 && line.number - last_record_line_ < kMaxForeignLines;
+  }
+
+  [[nodiscard]] std::vector<Crash> finish() override {
+    for (auto& [name, writer] : writers_) {
+      const bool cut = writer.awaits_summary || (writer.record && !writer.record->complete());
+      if (cut) status_.add_gap(fmt::format("The log ends inside the record that starts on line {}", writer.head_line));
+      close(writer);
+    }
+    if (!recognised_ && !ends_in_head_) return {};
+    if (!unknown_head_.empty()) status_.add_gap(unknown_head_);
+
+    Crash crash;
+    crash.kind = CrashKind::sanitizer;
+    crash.kernel = status_.open_kernel();
+    crash.sanitizer = status_.finish(!records_.empty());
+    records_.move_into(crash);
+    if (crash.records.empty() && crash.sanitizer.incomplete.empty()) return {};
+    describe_failure(crash);
+    return {std::move(crash)};
+  }
+
+ private:
+  /// One process's lines, which those of others may interrupt.
+  struct Writer {
+    std::optional<RecordText> record;
+    std::uint64_t head_line = 0;
+    bool awaits_summary = false;
+  };
+
+  static void describe_failure(Crash& crash) {
+    crash.stop_reason = kIncompleteReason;
+    if (crash.records.empty()) return;
+    const SanitizerRecord& first = crash.records.front();
+    crash.stop_reason = first.kind;
+    crash.fault_address = first.address;
+    crash.device = first.device;
+    const auto in_kernel =
+        std::ranges::find_if(crash.records, [](const auto& record) { return !record.kernel.empty(); });
+    if (in_kernel != crash.records.end()) crash.kernel = in_kernel->kernel;
+  }
+
+  Writer& writer_of(const Line& line) {
+    auto found = writers_.find(line.writer);
+    if (found != writers_.end()) return found->second;
+    return writers_[writers_.size() < kMaxRecordWriters ? std::string(line.writer) : std::string()];
+  }
+
+  void close(Writer& writer) {
+    if (writer.record) records_.add(writer.record->take());
+    writer.record.reset();
+  }
+
+  void read_status(const Line& line, std::string_view status) {
+    recognised_ = true;
+    if (auto record = RecordText::from_register_warning(status)) {
+      close(writer_of(line));
+      records_.add(record->take());
+    }
+    status_.read(status);
+  }
+
+  void read_record_line(const Line& line, std::string_view body) {
+    Writer& writer = writer_of(line);
+    if (const auto head = head_of(body)) {
+      begin(writer, *head, line.number);
+      writer.awaits_summary = head->starts_with("LeakCheck") || contains(*head, "kernel locked up");
+    } else if (body.starts_with("Direct leak of")) {
+      begin(writer, body, line.number);
+    } else if (body.starts_with("SUMMARY")) {
+      close(writer);
+      writer.awaits_summary = false;
+      return;
+    } else if (writer.record) {
+      writer.record->add(body);
+    } else {
+      return;
+    }
+    last_record_line_ = line.number;
+  }
+
+  void begin(Writer& writer, std::string_view head, std::uint64_t line) {
+    close(writer);
+    writer.record = RecordText::from_head(head);
+    writer.head_line = line;
+    if (writer.record || head.starts_with("LeakCheck")) {
+      recognised_ = true;
+    } else if (is_cut_head(head)) {
+      ends_in_head_ = true;
+      status_.add_gap(fmt::format("The record on line {} is cut off", line));
+    } else if (unknown_head_.empty()) {
+      unknown_head_ = fmt::format("Line {} has a record of a kind that coretriage does not know: {}", line, head);
+    }
+  }
+
+  std::map<std::string, Writer, std::less<>> writers_;
+  RecordSet records_;
+  RunStatus status_;
+  std::uint64_t last_record_line_ = 0;
+  /// Other programs print "====== ERROR:" too, so a strange head matters only in a text that is the sanitizer's.
+  bool recognised_ = false;
+  bool ends_in_head_ = false;
+  std::string unknown_head_;
+};
+
+}  // namespace
+
+std::unique_ptr<Scanner> make_sanitizer_scanner() { return std::make_unique<SanitizerScanner>(); }
+
+}  // namespace coretriage::logs
