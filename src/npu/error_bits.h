@@ -15,5 +15,7 @@ namespace coretriage::npu {
 [[nodiscard]] std::optional<ErrorBit> error_bit(const Chip& chip, std::uint32_t index);
 /// Sets that bit in its register. False if the chip has no register for the index.
 bool set_error_bit(const Chip& chip, std::uint32_t index, RegisterValues& registers);
+/// The bit at a position of an error register. Nothing if it has no public name.
+[[nodiscard]] std::optional<ErrorBit> error_bit_at(const Chip& chip, std::uint64_t address, unsigned position);
 
 }  // namespace coretriage::npu
