@@ -41,6 +41,7 @@ void describe(Is<KernelArgument> auto& argument, auto& field) {
 }
 
 void describe(Is<NpuFacts> auto& npu, auto& field) {
+  field("op_name", npu.op_name);
   field.hex("load_address", npu.load_address);
   field("image_bytes", npu.image_bytes);
   field.hex("tiling_key", npu.tiling_key);

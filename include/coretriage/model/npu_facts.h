@@ -64,6 +64,7 @@ struct KernelArgument {
 
 /// What is known of a kernel launch.
 struct NpuFacts {
+  std::string op_name;  ///< The graph node, from an exception dump.
   std::optional<Address> load_address;
   std::optional<std::uint64_t> image_bytes;
   std::optional<std::uint64_t> tiling_key;
