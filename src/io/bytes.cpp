@@ -5,6 +5,7 @@
 #include <algorithm>
 
 #include "coretriage/error.h"
+#include "model/text.h"
 
 namespace coretriage::io {
 
@@ -17,6 +18,13 @@ std::string to_hex(Bytes bytes) {
     text += kDigits[std::to_integer<std::size_t>(byte) & 15];
   }
   return text;
+}
+
+std::vector<std::byte> from_hex(std::string_view digits) {
+  std::vector<std::byte> bytes(digits.size() / 2);
+  for (std::size_t i = 0; i < bytes.size(); ++i)
+    bytes[i] = static_cast<std::byte>(parse_hex(digits.substr(2 * i, 2)).value_or(0));
+  return bytes;
 }
 
 Bytes clamp(Bytes bytes, std::uint64_t offset, std::uint64_t size) {

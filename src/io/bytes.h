@@ -22,6 +22,8 @@ using Bytes = std::span<const std::byte>;
 
 /// Two lower-case digits a byte.
 [[nodiscard]] std::string to_hex(Bytes bytes);
+/// The reverse. A pair that is not hex gives 0.
+[[nodiscard]] std::vector<std::byte> from_hex(std::string_view digits);
 /// The part of the range that exists: short or empty where the range runs past the end.
 [[nodiscard]] Bytes clamp(Bytes bytes, std::uint64_t offset, std::uint64_t size);
 

@@ -36,4 +36,7 @@ struct Arguments {
   std::string kernel;
 };
 
+/// Nothing if --help or --version was answered. Throws `Error` for wrong usage.
+[[nodiscard]] std::optional<Arguments> parse_arguments(int argc, char** argv);
+
 }  // namespace coretriage::cli

@@ -1,0 +1,96 @@
+#include "triage/input_kind.h"
+
+#include <algorithm>
+
+#include "elf/image.h"
+#include "io/apport.h"
+#include "io/archive.h"
+#include "io/decompress.h"
+#include "io/text_decoding.h"
+#include "model/fields.h"
+#include "model/text.h"
+#include "npu/tensors/exception_dump.h"
+
+namespace coretriage::pipeline {
+namespace {
+
+constexpr std::size_t kHeadBytes = 8 << 10;
+
+InputKind classify_elf(io::Bytes head) {
+  constexpr std::size_t kTypeOffset = 16;
+  if (head.size() < kTypeOffset + 4) return InputKind::other;
+  io::ByteReader header = io::ByteReader(head, "ELF header").at(kTypeOffset);
+  const std::uint16_t type = header.u16();
+  // A big-endian core goes to the host reader too, which names its architecture.
+  if (type != ET_CORE && type != ET_CORE << 8) return InputKind::binary;
+  return header.u16() == elf::kMachineAscend ? InputKind::npu_core : InputKind::host_core;
+}
+
+/// Tools such as jq reorder keys, so a report is known by any of several that lie near its start.
+InputKind classify_text(io::Bytes head) {
+  const std::string text = io::decode_text(head);
+  if (!trim(text).starts_with('{')) return InputKind::text;
+  if (contains(text, "\"crashes\"") &&
+      contains_any(text, {"\"schema\"", "\"findings\"", "\"frames\"", "\"groups\"", "\"cores\""})) {
+    return InputKind::report;
+  }
+  return contains_any(text, {"\"kernelName\"", "\"binFileName\""}) ? InputKind::kernel_json : InputKind::text;
+}
+
+InputKind classify_head(io::Bytes head, std::optional<std::uint64_t> size) {
+  if (io::as_text(head).starts_with(ELFMAG)) return classify_elf(head);
+  if (io::as_text(head).starts_with("!<arch>\n")) return InputKind::binary;
+  if (io::looks_like_archive(head)) return InputKind::archive;
+  if (npu::looks_like_exception_dump(head, size)) return InputKind::exception_dump;
+  if (io::looks_like_apport(head)) return InputKind::apport;
+  return io::looks_like_text(head) ? classify_text(head) : InputKind::other;
+}
+
+std::string plain_name(std::string_view path) {
+  std::string_view name = base_name(path);
+  for (const std::string_view suffix : {".zst", ".lz4", ".xz", ".gz", ".bz2"}) {
+    if (name.ends_with(suffix)) name.remove_suffix(suffix.size());
+  }
+  return to_lower(name);
+}
+
+std::size_t trailing_digits(std::string_view name) { return name.size() - (name.find_last_not_of("0123456789") + 1); }
+
+}  // namespace
+
+std::string_view kind_name(InputKind kind) {
+  return spelled("host-core", "npu-core", "exception-dump", "apport", "text", "report", "binary", "kernel-json",
+                 "archive", "empty", "other")
+      .at(static_cast<std::size_t>(kind));
+}
+
+InputKind classify(const io::Blob& content) {
+  if (content.size() == 0) return InputKind::empty;
+  const io::Bytes head = io::clamp(content.bytes(), 0, kHeadBytes);
+  if (!io::is_compressed(head)) return classify_head(head, content.size());
+  const std::string unpacked = io::decompress_head(content.bytes(), kHeadBytes);
+  return unpacked.empty() ? InputKind::other : classify_head(io::as_bytes(unpacked), std::nullopt);
+}
+
+bool named_like_core_or_dump(std::string_view path) {
+  const std::string name = plain_name(path);
+  if (name == "core" || name.ends_with(".core") || name.ends_with(".coredump")) return true;
+  const std::string_view stem = std::string_view(name).substr(0, name.size() - trailing_digits(name));
+  if (stem.size() == name.size() || (!stem.ends_with('.') && !stem.ends_with('-'))) return false;
+  // A dump is <type>.<name>.<task>.<time>, with a time of 16 or 17 digits.
+  return starts_with_any(name, {"core.", "core-", "exception_info."}) ||
+         (trailing_digits(name) >= 16 && std::ranges::count(name, '.') >= 3 && !contains(name, ".log"));
+}
+
+bool named_like_log(std::string_view path) { return plain_name(path).ends_with(".log"); }
+
+bool named_like_sanitizer_log(std::string_view path) {
+  return contains_any(plain_name(path), {"memcheck", "racecheck", "initcheck", "synccheck"});
+}
+
+bool named_like_archive(std::string_view path) {
+  const std::string name = plain_name(path);
+  return name.ends_with(".tar") || name.ends_with(".tgz") || name.ends_with(".zip");
+}
+
+}  // namespace coretriage::pipeline

@@ -1,0 +1,193 @@
+#include "triage/inventory.h"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+#include <filesystem>
+#include <set>
+
+#include "coretriage/error.h"
+#include "io/archive.h"
+#include "io/decompress.h"
+#include "io/stream.h"
+#include "model/text.h"
+
+namespace coretriage::pipeline {
+namespace {
+
+constexpr unsigned kMaxFolderDepth = 100;
+constexpr unsigned kMaxArchiveDepth = 3;
+
+/// How a file was come upon.
+struct Route {
+  unsigned folders = 0;
+  unsigned archives = 0;
+
+  [[nodiscard]] bool named() const { return folders == 0; }
+};
+
+/// Not an `Error`, so that it ends the whole run instead of one input.
+struct OutputIsInput {
+  std::string path;
+};
+
+std::string why_unusable(InputKind kind, const std::string& path, const io::Blob& content) {
+  if (kind == InputKind::empty) {
+    return named_like_core_or_dump(path) ? "the file is empty: no core was written (see `coretriage doctor`)"
+                                         : "the file is empty";
+  }
+  if (kind == InputKind::binary) return "a program or a library, not a core file";
+  if (kind == InputKind::text || kind == InputKind::kernel_json) return "text, not a core file";
+  if (io::is_compressed(content.bytes())) return "compressed, but damaged, or no core file, dump or log is inside";
+  if (content.text().starts_with(ELFMAG)) return "cut off inside its ELF header";
+  return "not a core file, exception dump, log, binary or report";
+}
+
+class Collector {
+ public:
+  explicit Collector(std::shared_ptr<Workspace> workspace)
+      : workspace_(std::move(workspace)), files_(workspace_->files), output_(workspace_->options.output) {}
+
+  void add(const std::string& path, Route route) {
+    if (!seen_.insert(std::filesystem::path(path).lexically_normal()).second) return;
+    try {
+      const io::FileStatus status = path == "-" ? io::FileStatus{io::FileType::other} : files_.status(path);
+      if (status.type == io::FileType::directory) {
+        add_folder(path, status, route);
+      } else if (status.type == io::FileType::other && route.named()) {
+        add_content(path, io::read_stream(path), route, true);
+      } else {
+        add_content(path, files_.map(path), route, false);
+      }
+    } catch (const Error& error) {
+      const bool matters =
+          route.named() || named_like_core_or_dump(path) || named_like_log(path) || named_like_archive(path);
+      matters ? refuse(path, InputKind::other, error.what()) : skip(path, InputKind::other, error.what());
+    }
+  }
+
+  /// Programs alone are a mistake: their core is missing.
+  void refuse_lone_binaries(const std::vector<std::string>& inputs) {
+    const auto serves_a_crash = [](const InputResult& input) {
+      return input.status == InputStatus::used && input.kind != "archive";
+    };
+    if (!inventory_.evidence.empty() || any_folder_ || inputs.empty() ||
+        !std::ranges::all_of(inventory_.others, serves_a_crash))
+      return;
+    inventory_.others.front().status = InputStatus::unreadable;
+    inventory_.errors.push_back({inputs.front(), "not a core file, dump or log: give one of those with it"});
+  }
+
+  Inventory finish() {
+    std::ranges::stable_sort(inventory_.evidence, {}, &Evidence::name);
+    return std::move(inventory_);
+  }
+
+ private:
+  void add_folder(const std::string& path, const io::FileStatus& status, Route route) {
+    any_folder_ = true;
+    // Links can lead back up.
+    if (!seen_.insert(std::string(1, '\0') + status.identity).second) return;
+    try {
+      if (++route.folders > kMaxFolderDepth)
+        throw Error(fmt::format("folders nested more than {} deep", kMaxFolderDepth));
+      for (const std::string& name : files_.list(path)) {
+        if (name != ".git") add(path + (path.ends_with('/') ? "" : "/") + name, route);
+      }
+    } catch (const Error& error) {
+      refuse(path, InputKind::other, error.what());
+    }
+  }
+
+  void add_archive(const std::string& path, const io::Blob& content, Route route) {
+    if (++route.archives > kMaxArchiveDepth)
+      throw Error(fmt::format("archives nested more than {} deep", kMaxArchiveDepth));
+    const std::string& folder = workspace_->unpacked.emplace_back(std::make_unique<io::TemporaryDirectory>())->path();
+    const std::string loss = io::unpack_archive(content, folder).loss;
+    files_.mount(path, folder);
+    loss.empty() ? use(path, InputKind::archive) : refuse(path, InputKind::archive, loss);
+    add_folder(path, files_.status(path), route);
+  }
+
+  void add_content(const std::string& path, const io::Blob& content, Route route, bool stream) {
+    const InputKind kind = classify(content);
+    if (is_earlier_output(path, kind, route)) return;
+    const bool expected_core = named_like_core_or_dump(path);
+    const bool plain_file = !stream && !io::is_compressed(content.bytes());
+    if (kind == InputKind::archive && (route.named() || named_like_archive(path))) {
+      add_archive(path, content, route);
+    } else if (kind == InputKind::binary && plain_file && !expected_core) {
+      workspace_->binaries.push_back(path);
+      use(path, kind);
+    } else if (kind == InputKind::kernel_json && plain_file && !expected_core) {
+      workspace_->options.tensors.kernel_jsons.push_back(path);
+      use(path, kind);
+    } else if (holds_evidence(kind, path)) {
+      inventory_.evidence.push_back(
+          {path, kind, content.size(), route.named(), stream ? std::optional(content) : std::nullopt, workspace_});
+    } else if (route.named() || expected_core || named_like_log(path) || named_like_archive(path)) {
+      refuse(path, kind, why_unusable(kind, path, content));
+    } else {
+      skip(path, kind, "");
+    }
+  }
+
+  static bool holds_evidence(InputKind kind, const std::string& path) {
+    if (kind == InputKind::empty) return named_like_log(path);
+    if (kind == InputKind::text) return !named_like_core_or_dump(path);
+    return kind == InputKind::host_core || kind == InputKind::npu_core || kind == InputKind::exception_dump ||
+           kind == InputKind::apport || kind == InputKind::report;
+  }
+
+  /// A report that lies in an input folder may be written again. Any other input may not be written to.
+  bool is_earlier_output(const std::string& path, InputKind kind, Route route) {
+    std::error_code absent;
+    if (output_.empty() || path == "-" || !std::filesystem::equivalent(files_.real_path(path), output_, absent))
+      return false;
+    const std::string extension = std::filesystem::path(path).extension();
+    const bool report = kind == InputKind::report || (kind == InputKind::empty && !named_like_core_or_dump(path)) ||
+                        (kind == InputKind::text && is_any_of(extension, {".md", ".html", ".xml", ".sarif"}));
+    if (route.named() || !report) throw OutputIsInput{path};
+    return true;
+  }
+
+  void use(const std::string& path, InputKind kind) {
+    inventory_.others.push_back({path, std::string(kind_name(kind)), InputStatus::used});
+  }
+
+  void skip(const std::string& path, InputKind kind, const std::string& why) {
+    inventory_.others.push_back({path, std::string(kind_name(kind)), InputStatus::skipped, why});
+  }
+
+  void refuse(const std::string& path, InputKind kind, const std::string& why) {
+    inventory_.others.push_back({path, std::string(kind_name(kind)), InputStatus::unreadable});
+    inventory_.errors.push_back({path, why});
+  }
+
+  std::shared_ptr<Workspace> workspace_;
+  io::Files& files_;
+  std::string output_;
+  Inventory inventory_;
+  std::set<std::string> seen_;
+  bool any_folder_ = false;
+};
+
+}  // namespace
+
+Inventory take_inventory(std::vector<std::string> inputs, const std::shared_ptr<Workspace>& workspace) {
+  // Files before folders, so that one that is both named and inside a named folder counts as named.
+  std::ranges::sort(inputs);
+  std::stable_partition(inputs.begin(), inputs.end(), [&](const std::string& path) {
+    return workspace->files.status(path).type != io::FileType::directory;
+  });
+  Collector collector(workspace);
+  try {
+    for (const std::string& input : inputs) collector.add(input, {});
+  } catch (const OutputIsInput& refusal) {
+    throw Error(refusal.path + ": an input is never overwritten; choose another output file");
+  }
+  collector.refuse_lone_binaries(inputs);
+  return collector.finish();
+}
+
+}  // namespace coretriage::pipeline

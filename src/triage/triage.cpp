@@ -1,0 +1,92 @@
+#include "coretriage/triage.h"
+
+#include "coretriage/error.h"
+#include "npu/tensors/format_values.h"
+#include "symbols/debuginfod.h"
+#include "triage/annotate.h"
+#include "triage/conclusion.h"
+#include "triage/reading.h"
+
+namespace coretriage {
+namespace {
+
+void check_options(const Options& options, const io::Files& files) {
+  std::vector<std::string> folders = options.search.directories;
+  if (!options.search.sysroot.empty()) folders.push_back(options.search.sysroot);
+  for (const std::string& folder : folders) {
+    if (files.status(folder).type != io::FileType::directory) throw Error(folder + ": no such folder");
+  }
+  if (const std::string obstacle = options.search.debuginfod ? symbols::debuginfod_obstacle() : ""; !obstacle.empty()) {
+    throw Error("--debuginfod cannot work: " + obstacle);
+  }
+  // Formatting nothing throws for a type that does not exist.
+  if (!options.detail.memory_as.empty()) (void)npu::format_values({}, options.detail.memory_as);
+}
+
+}  // namespace
+
+struct Triage::State {
+  std::shared_ptr<pipeline::Workspace> workspace;
+  pipeline::Inventory inventory;
+};
+
+Triage::Triage(const std::vector<std::string>& inputs, Options options) : state_(std::make_unique<State>()) {
+  state_->workspace = std::make_shared<pipeline::Workspace>(io::Files(), std::move(options));
+  check_options(state_->workspace->options, state_->workspace->files);
+  state_->inventory = pipeline::take_inventory(inputs, state_->workspace);
+}
+
+Triage::~Triage() = default;
+
+Report Triage::run() {
+  std::vector<Reading> readings;
+  readings.reserve(evidence_count());
+  for (std::size_t index = 0; index < evidence_count(); ++index) readings.push_back(read(index));
+  return conclude(std::move(readings));
+}
+
+std::size_t Triage::evidence_count() const { return state_->inventory.evidence.size(); }
+
+std::uint64_t Triage::evidence_bytes(std::size_t index) const { return state_->inventory.evidence.at(index).bytes; }
+
+Reading Triage::read(std::size_t index) { return pipeline::read_evidence(state_->inventory.evidence.at(index)); }
+
+Reading Triage::read_without_dwarf(std::size_t index, const std::string& reason) {
+  pipeline::Evidence evidence = state_->inventory.evidence.at(index);
+  Options options = evidence.workspace->options;
+  options.search.use_dwarf = false;
+  options.search.cache_directory.clear();
+  const auto cautious = std::make_shared<pipeline::Workspace>(evidence.workspace->files, std::move(options));
+  cautious->binaries = evidence.workspace->binaries;
+  evidence.workspace = cautious;
+  Reading reading = pipeline::read_evidence(evidence);
+  for (Crash& crash : reading.crashes) {
+    crash.warnings.push_back(
+        reason +
+        "; it was read again without debug information, which is probably damaged, so there are no source lines");
+  }
+  return reading.crashes.empty() ? lost(index, reason) : reading;
+}
+
+Reading Triage::lost(std::size_t index, const std::string& reason) const {
+  return pipeline::unreadable(state_->inventory.evidence.at(index), reason);
+}
+
+Report Triage::conclude(std::vector<Reading> readings) {
+  return pipeline::conclude(state_->inventory, std::move(readings));
+}
+
+std::unique_ptr<Dump> Triage::open(const Crash& crash) {
+  const pipeline::Evidence* evidence = pipeline::find_evidence(state_->inventory, crash.source);
+  const bool core = crash.kind == CrashKind::host_core || crash.kind == CrashKind::npu_core;
+  return core && evidence != nullptr ? pipeline::open_dump(*evidence) : nullptr;
+}
+
+std::optional<Excerpt> Triage::source(const Frame& frame, std::uint32_t radius) {
+  for (const pipeline::Evidence& evidence : state_->inventory.evidence) {
+    if (auto excerpt = pipeline::quote_source(frame, evidence.name, *evidence.workspace, radius)) return excerpt;
+  }
+  return std::nullopt;
+}
+
+}  // namespace coretriage

@@ -1,0 +1,36 @@
+#pragma once
+
+#include <memory>
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "coretriage/options.h"
+#include "io/files.h"
+#include "io/temporary.h"
+#include "symbols/sources.h"
+#include "symbols/symbolizer.h"
+
+namespace coretriage::pipeline {
+
+/// The files that a set of inputs can see, and what is shared while they are read.
+struct Workspace {
+  Workspace(io::Files view, Options chosen) : files(std::move(view)), options(std::move(chosen)) {}
+
+  /// Made on first use, when all the binaries are known.
+  symbols::Symbolizer& symbolizer() {
+    if (!symbolizer_) symbolizer_.emplace(files, options.search, binaries);
+    return *symbolizer_;
+  }
+
+  io::Files files;
+  Options options;
+  std::vector<std::string> binaries;
+  std::vector<std::unique_ptr<io::TemporaryDirectory>> unpacked;
+  symbols::Sources sources{files, options.search};
+
+ private:
+  std::optional<symbols::Symbolizer> symbolizer_;
+};
+
+}  // namespace coretriage::pipeline

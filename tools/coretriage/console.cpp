@@ -1,0 +1,55 @@
+#include "console.h"
+
+#include <sys/ioctl.h>
+#include <unistd.h>
+
+#include <cerrno>
+#include <cstdlib>
+#include <cstring>
+#include <filesystem>
+#include <iostream>
+
+#include "coretriage/error.h"
+#include "coretriage/output.h"
+
+namespace coretriage::cli {
+namespace {
+
+std::string_view environment(const char* name) {
+  const char* value = std::getenv(name);
+  return value != nullptr ? value : "";
+}
+
+}  // namespace
+
+void complain(std::string_view message) { std::cerr << "coretriage: " + terminal_safe(message) + '\n'; }
+
+RenderOptions render_options(const Arguments& arguments, const std::ostream& default_stream) {
+  const int fd = &default_stream == &std::cerr ? STDERR_FILENO : STDOUT_FILENO;
+  const bool terminal = arguments.output.empty() && isatty(fd) != 0;
+  const bool colourful = terminal && environment("NO_COLOR").empty() && environment("TERM") != "dumb";
+  RenderOptions options{.format = parse_format(arguments.format),
+                        .color = arguments.color == "auto" ? colourful : arguments.color == "always",
+                        .all = arguments.all,
+                        .verbose = arguments.verbose,
+                        .baseline = !arguments.baseline.empty()};
+  if (winsize size{}; terminal && ioctl(fd, TIOCGWINSZ, &size) == 0 && size.ws_col > 0) options.width = size.ws_col;
+  return options;
+}
+
+void emit(const Arguments& arguments, std::ostream& default_stream, const std::function<void(std::ostream&)>& produce) {
+  if (!arguments.output.empty() && arguments.output != "-") return write_file_whole(arguments.output, produce);
+  produce(default_stream);
+  // A reader such as `head` that has seen enough is no failure, and must not change the gate's verdict.
+  if (!default_stream.flush() && errno != EPIPE)
+    throw Error(std::string("cannot write the output: ") + std::strerror(errno));
+}
+
+void refuse_to_overwrite(const Arguments& arguments, const std::string& path) {
+  std::error_code absent;
+  if (!arguments.output.empty() && std::filesystem::equivalent(path, arguments.output, absent)) {
+    throw Error(path + ": an input is never overwritten; choose another output file");
+  }
+}
+
+}  // namespace coretriage::cli

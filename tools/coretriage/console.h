@@ -1,0 +1,26 @@
+#pragma once
+
+// Where output goes, and how it looks there.
+
+#include <functional>
+#include <ostream>
+#include <string_view>
+
+#include "arguments.h"
+#include "coretriage/render.h"
+
+namespace coretriage::cli {
+
+/// One line on standard error, after the program's name.
+void complain(std::string_view message);
+
+/// For output to the -o file, or else to `default_stream`, which is std::cout or std::cerr.
+[[nodiscard]] RenderOptions render_options(const Arguments& arguments, const std::ostream& default_stream);
+
+/// Has `produce` write to the -o file, or else to `default_stream`. Throws `Error` if the output could not be written.
+void emit(const Arguments& arguments, std::ostream& default_stream, const std::function<void(std::ostream&)>& produce);
+
+/// Throws `Error` if the -o file is the file at `path`.
+void refuse_to_overwrite(const Arguments& arguments, const std::string& path);
+
+}  // namespace coretriage::cli

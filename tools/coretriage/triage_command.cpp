@@ -1,0 +1,64 @@
+#include "triage_command.h"
+
+#include <csignal>
+#include <iostream>
+
+#include "console.h"
+#include "coretriage/gate.h"
+#include "progress_bar.h"
+#include "worker_pool.h"
+
+namespace coretriage::cli {
+namespace {
+
+Gate gate_for(const Arguments& arguments) {
+  return Gate({arguments.fail_on, arguments.baseline, arguments.update_baseline});
+}
+
+/// The files that a core led to are inputs as much as the named ones.
+void protect_found_files(const Report& report, const Arguments& arguments) {
+  if (arguments.output.empty()) return;
+  for (const Crash& crash : report.crashes) {
+    for (const Module& module : crash.modules) refuse_to_overwrite(arguments, module.file);
+    if (crash.user_frame) refuse_to_overwrite(arguments, crash.user_frame->file);
+  }
+}
+
+}  // namespace
+
+void check_delivery(const Arguments& arguments) {
+  (void)parse_format(arguments.format);
+  (void)gate_for(arguments);
+  refuse_to_overwrite(arguments, arguments.baseline);
+}
+
+Report run_triage(Triage& triage, const Arguments& arguments) {
+  ProgressBar bar(triage.evidence_count());
+  return triage.conclude(read_in_workers(triage, arguments.jobs, [&](std::size_t done) { bar.show(done); }));
+}
+
+Report triage_inputs(const Arguments& arguments, const std::vector<std::string>& inputs) {
+  Triage triage(inputs, arguments.options);
+  return run_triage(triage, arguments);
+}
+
+int deliver(Report& report, const Arguments& arguments, std::ostream& default_stream) {
+  std::signal(SIGPIPE, SIG_IGN);
+  protect_found_files(report, arguments);
+  const Verdict verdict = gate_for(arguments).judge(report);
+  emit(arguments, default_stream,
+       [&](std::ostream& out) { render(report, render_options(arguments, default_stream), out); });
+  for (const InputError& error : report.errors) complain(error.source + ": " + error.message);
+  for (const std::string& warning : verdict.warnings) complain("warning: " + warning);
+  for (const std::string& note : verdict.notes) complain(note);
+  for (const std::string& reason : verdict.reasons) complain(reason);
+  return verdict.outcome;
+}
+
+int triage_command(const Arguments& arguments) {
+  check_delivery(arguments);
+  Report report = triage_inputs(arguments, arguments.operands);
+  return deliver(report, arguments, std::cout);
+}
+
+}  // namespace coretriage::cli
