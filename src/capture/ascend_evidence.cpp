@@ -47,7 +47,7 @@ std::string environment_value(const char* name) {
 
 AscendEvidence::AscendEvidence(const std::string& run_folder) {
   if (environment_value("ASCEND_DUMP_SCENE").empty())
-    environment_.emplace_back("ASCEND_DUMP_SCENE=aic_err_detail_dump");
+    environment_.push_back("ASCEND_DUMP_SCENE=" + std::string(kCoreDumpScene));
   for (const auto& [variable, name] :
        {std::pair{"ASCEND_DUMP_PATH", "/ascend-dump"}, std::pair{"ASCEND_PROCESS_LOG_PATH", "/ascend-log"}}) {
     if (std::string chosen = environment_value(variable); !chosen.empty()) {

@@ -2,11 +2,15 @@
 
 #include <map>
 #include <string>
+#include <string_view>
 #include <vector>
 
 #include "io/files.h"
 
 namespace coretriage::capture {
+
+/// The value of ASCEND_DUMP_SCENE that makes the runtime write NPU cores.
+inline constexpr std::string_view kCoreDumpScene = "aic_err_detail_dump";
 
 /// Empty if the variable is not set.
 [[nodiscard]] std::string environment_value(const char* name);

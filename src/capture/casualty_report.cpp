@@ -2,13 +2,13 @@
 
 #include <fmt/core.h>
 
-#include <cstring>
 #include <sstream>
 
 #include "coretriage/json.h"
 #include "gate/grouping.h"
 #include "gate/signature.h"
 #include "io/temporary.h"
+#include "model/signals.h"
 
 namespace coretriage::capture {
 namespace {
@@ -19,7 +19,7 @@ Crash crash_of(const Casualty& casualty) {
   crash.source = fmt::format("{} (pid {})", casualty.program, casualty.pid);
   crash.sources = {crash.source};
   crash.pid = casualty.pid;
-  crash.stop_reason = casualty.signal == 0 ? "TIMEOUT" : fmt::format("SIG{}", sigabbrev_np(casualty.signal));
+  crash.stop_reason = casualty.signal == 0 ? std::string(kHangReason) : signal_name(casualty.signal);
   crash.host.command = casualty.program;
   crash.summary = fmt::format("{} in {}, with no core to say where", crash.stop_reason, casualty.program);
   crash.warnings = {"There is no core: " + casualty.why_no_core + "."};

@@ -54,6 +54,21 @@ std::map<std::string, std::string> failed_patterns(const std::vector<std::string
   return failed;
 }
 
+/// An NPU core that has lost its error registers might have matched any pattern.
+bool hides_its_fault(const Crash& crash) {
+  return crash.kind == CrashKind::npu_core && crash.stop_reason == kUnknownReason &&
+         std::ranges::all_of(crash.cores, [](const Unit& core) { return core.core.registers_missing; });
+}
+
+void refuse_undecidable(const std::vector<std::string>& patterns, const Report& report, Verdict& verdict) {
+  if (std::ranges::all_of(patterns, [](const std::string& pattern) { return pattern == kNewCrash; })) return;
+  for (const Crash& crash : report.crashes) {
+    if (!hides_its_fault(crash)) continue;
+    verdict.outcome = Verdict::evidence_lost;
+    verdict.warnings.push_back(crash.source + ": the error registers are missing, so --fail-on cannot be decided");
+  }
+}
+
 }  // namespace
 
 Gate::Gate(GateOptions options) : options_(std::move(options)) {
@@ -77,7 +92,11 @@ Verdict Gate::judge(Report& report) const {
           fmt::format("--fail-on {}: {}  {}", pattern->second, group.signature.id, group.signature.text));
     }
   }
-  if (!failed.empty()) verdict.outcome = Verdict::failed;
+  if (failed.empty()) {
+    refuse_undecidable(options_.fail_on, report, verdict);
+  } else {
+    verdict.outcome = Verdict::failed;
+  }
   if (!report.errors.empty()) verdict.outcome = Verdict::evidence_lost;
   return verdict;
 }
