@@ -3,21 +3,14 @@
 #include <fmt/core.h>
 
 #include <algorithm>
-#include <cstdint>
-#include <utility>
 
+#include "model/core_names.h"
 #include "model/text.h"
 
 namespace coretriage::diagnose {
 namespace {
 
 bool has_own_error(const Unit& core) { return !core.core.error_bits.empty(); }
-
-/// "aiv42" is ("aiv", 42).
-std::pair<std::string, std::uint64_t> kind_and_number(std::string_view name) {
-  const auto digits = std::min(name.find_first_of("0123456789"), name.size());
-  return {std::string(name.substr(0, digits)), parse_number(name.substr(digits)).value_or(0)};
-}
 
 }  // namespace
 
@@ -52,22 +45,7 @@ const Unit* leading_core(const Crash& crash) {
 
 bool is_vector_core(const Unit& core) { return core.name.starts_with("aiv"); }
 
-std::string core_names(const Cores& cores) {
-  std::vector<std::pair<std::string, std::uint64_t>> names;
-  for (const Unit* core : cores) names.push_back(kind_and_number(core->name));
-  std::ranges::sort(names);
-  std::vector<std::string> runs;
-  for (std::size_t first = 0, last = 0; first < names.size(); first = ++last) {
-    const std::string& kind = names[first].first;
-    while (last + 1 < names.size() && names[last + 1].first == kind &&
-           names[last + 1].second - names[last].second <= 1) {
-      ++last;
-    }
-    runs.push_back(fmt::format("{}{}", kind, names[first].second));
-    if (names[last] != names[first]) runs.back() += fmt::format("-{}", names[last].second);
-  }
-  return join(runs, ", ");
-}
+std::string core_names(const Cores& cores) { return join(core_ranges(cores), ", "); }
 
 std::string source_position(const std::vector<Frame>& frames) {
   auto frame = std::ranges::find_if(frames, [](const Frame& f) { return f.user() && f.line != 0; });

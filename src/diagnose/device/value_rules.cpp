@@ -4,6 +4,7 @@
 #include <array>
 #include <utility>
 
+#include "diagnose/device/bit_causes.h"
 #include "diagnose/device/cores.h"
 #include "diagnose/device/device_rules.h"
 #include "diagnose/device/evidence.h"
@@ -82,26 +83,6 @@ std::optional<Match> kernel_assertion(const Crash& crash) {
 }
 
 std::optional<Match> uninitialized_read(const Crash& crash) { return match_records(crash, {"uninitialized_read"}); }
-
-std::string_view advice_for_class(std::string_view cause) {
-  constexpr auto kAdvice = std::to_array<std::pair<std::string_view, std::string_view>>({
-      {"out-of-bounds", "Compare this call's offset, length and strides with the size of the on-chip buffer."},
-      {"bad-global-address", "Check the global pointers and offsets of this call, and that their memory is not freed."},
-      {"misaligned", "Keep this call's addresses and lengths multiples of 32 bytes."},
-      {"illegal-config", "Check this call's parameters against the ranges that its documentation allows."},
-      {"illegal-instruction",
-       "Rebuild the kernel for this chip with the installed CANN, then check this call's operands."},
-      {"arithmetic", "Look for zero, NaN and infinity among this call's operands, padding included."},
-      {"overflow", "Reduce the nesting of loops and calls around this line."},
-      {"sync-conflict",
-       "Check that flags are set and waited for in pairs, and that the pipes around this call are ordered."},
-      {"timeout",
-       "Look for an endless loop or a wait that is never answered. If there is none, check the device's health."},
-      {"ecc-hardware", "Suspect the device, not the kernel: try another one, and run `ascend-dmi --dg -i aicore -s`."},
-  });
-  const auto found = std::ranges::find(kAdvice, cause, [](const auto& row) { return row.first; });
-  return found == kAdvice.end() ? "" : found->second;
-}
 
 std::optional<Match> ai_core_error(const Crash& crash) {
   if (auto match = match_bits(crash, "ai-core-error")) {
