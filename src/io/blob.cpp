@@ -2,7 +2,8 @@
 
 #include <sys/mman.h>
 #include <sys/stat.h>
-#include <unistd.h>
+
+#include <algorithm>
 
 #include "io/descriptor.h"
 
@@ -39,8 +40,10 @@ Blob Blob::slice(std::uint64_t offset, std::uint64_t size) const {
 void Blob::release(Bytes part) const {
   if (!mapped_ || part.empty()) return;
   const auto start = reinterpret_cast<std::uintptr_t>(part.data());
-  const auto into_page = start % static_cast<std::uintptr_t>(getpagesize());
-  madvise(reinterpret_cast<void*>(start - into_page), part.size() + into_page, MADV_DONTNEED);
+  // A fault may map a whole huge page, and so bring back the end of the part that was released before this one.
+  constexpr std::uintptr_t kHugePageBytes = 2 << 20;
+  const auto from = std::max(start - start % kHugePageBytes, reinterpret_cast<std::uintptr_t>(owner_.get()));
+  madvise(reinterpret_cast<void*>(from), start - from + part.size(), MADV_DONTNEED);
 }
 
 }  // namespace coretriage::io

@@ -26,6 +26,15 @@ class Blob {
   /// Gives back the resident pages of a part that has been read, so that streaming takes little memory.
   /// The bytes stay readable.
   void release(Bytes part) const;
+  /// Calls `visit(piece, offset)` from start to end, with only one piece resident. Pieces are a power of two long.
+  void for_each_piece(const auto& visit) const {
+    constexpr std::uint64_t kPieceBytes = 4 << 20;
+    for (std::uint64_t offset = 0; offset < size(); offset += kPieceBytes) {
+      const Bytes piece = clamp(bytes_, offset, kPieceBytes);
+      visit(piece, offset);
+      release(piece);
+    }
+  }
 
  private:
   std::shared_ptr<const void> owner_;

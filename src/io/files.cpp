@@ -4,8 +4,6 @@
 #include <fmt/core.h>
 #include <sys/stat.h>
 
-#include <algorithm>
-#include <deque>
 #include <filesystem>
 
 #include "coretriage/error.h"
@@ -13,23 +11,67 @@
 namespace coretriage::io {
 namespace fs = std::filesystem;
 
-Files::Files(std::string root, std::string working_directory)
-    : root_(std::move(root)), working_directory_(std::move(working_directory)) {}
+namespace {
+
+/// The names in a folder of the tree that are links or lead to some. Only the table of links has them.
+std::set<std::string> names_of_links(const FileTree& tree, const std::string& folder) {
+  const std::string start = folder == "/" ? folder : folder + '/';
+  std::set<std::string> names;
+  for (auto link = tree.links.lower_bound(start); link != tree.links.end() && link->first.starts_with(start); ++link) {
+    names.insert(link->first.substr(start.size(), link->first.find('/', start.size()) - start.size()));
+  }
+  return names;
+}
+
+}  // namespace
+
+std::optional<std::string> Files::mounted(const std::string& path) const {
+  // The longest first, so that an archive inside an archive comes before the outer one.
+  for (std::size_t end = path.size(); !mounts_.empty() && end != 0 && end != std::string::npos;
+       end = path.rfind('/', end - 1)) {
+    const auto mount = mounts_.find(path.substr(0, end));
+    if (mount == mounts_.end()) continue;
+    // Normalising an absolute path drops every ".." that would climb out.
+    return mount->second + fs::path(path.substr(end)).lexically_normal().string();
+  }
+  return std::nullopt;
+}
+
+std::optional<std::string> Files::read_link(const std::string& absolute_path) const {
+  if (tree_) {
+    const auto link = tree_->links.find(absolute_path);
+    return link == tree_->links.end() ? std::nullopt : std::optional(link->second);
+  }
+  std::error_code not_a_link;
+  std::string target = fs::read_symlink(absolute_path, not_a_link);
+  if (not_a_link) return std::nullopt;
+  if (recording_) recording_->links[absolute_path] = target;
+  return target;
+}
+
+std::string Files::canonical(const std::string& path) const {
+  if (path.empty() || mounted(path)) return path;
+  std::string own = path;
+  if (tree_ && (path + '/').starts_with(tree_->prefix)) own.erase(0, tree_->prefix.size());
+  std::error_code no_working_directory;
+  const fs::path absolute = tree_ ? fs::path(tree_->working_directory) / own : fs::absolute(own, no_working_directory);
+  return absolute.empty() ? "" : resolve_links(absolute, [this](const std::string& next) { return read_link(next); });
+}
 
 std::string Files::real_path(const std::string& path) const {
-  // Backwards, so that an archive inside an archive comes before the outer one.
-  for (auto mount = mounts_.rbegin(); mount != mounts_.rend(); ++mount) {
-    if (path.starts_with(mount->first)) return mount->second + path.substr(mount->first.size());
-    if (path + '/' == mount->first) return mount->second;
-  }
-  if (root_.empty()) return path;
-  // Normalising an absolute path drops every ".." that would climb out of the root.
-  return root_ + (fs::path("/") / working_directory_ / path).lexically_normal().string();
+  if (auto real = mounted(path)) return std::move(*real);
+  if (!tree_) return path;
+  const std::string resolved = canonical(path);
+  return resolved.empty() ? "" : tree_->root + resolved;
 }
 
 FileStatus Files::status(const std::string& path) const {
   struct stat found {};
-  if (stat(real_path(path).c_str(), &found) != 0) return {};
+  if (stat(real_path(path).c_str(), &found) != 0) {
+    const std::string folder = tree_ ? canonical(path) : "";
+    if (folder.empty() || names_of_links(*tree_, folder).empty()) return {};
+    return {FileType::directory, 0, folder};
+  }
   FileType type = FileType::other;
   if (S_ISREG(found.st_mode)) type = FileType::regular;
   if (S_ISDIR(found.st_mode)) type = FileType::directory;
@@ -45,7 +87,7 @@ Descriptor Files::open(const std::string& path) {
   if (!S_ISREG(found.st_mode)) throw Error("not a regular file");
   Descriptor file(::open(real.c_str(), O_RDONLY | O_CLOEXEC | O_NONBLOCK | O_NOCTTY));
   if (!file) throw_errno("");
-  if (recording_) recorded_.insert(path);
+  if (recording_ && !mounted(path)) recording_->files.insert(canonical(path));
   return file;
 }
 
@@ -59,34 +101,21 @@ std::optional<Blob> Files::try_map(const std::string& path) {
 }
 
 std::vector<std::string> Files::list(const std::string& directory) const {
-  std::vector<std::string> names;
+  std::set<std::string> names = tree_ ? names_of_links(*tree_, canonical(directory)) : std::set<std::string>();
   std::error_code error;
   for (fs::directory_iterator entry(real_path(directory), error), end; !error && entry != end; entry.increment(error)) {
-    names.push_back(entry->path().filename());
+    names.insert(entry->path().filename());
   }
-  if (error) throw Error(error.message());
-  std::ranges::sort(names);
-  return names;
+  if (error && (!tree_ || names.empty())) throw Error(error.message());
+  return {names.begin(), names.end()};
 }
 
 std::string Files::within(const std::string& sysroot, const std::string& path) const {
-  constexpr int kMaxLinks = 40;
-  const fs::path wanted(path);
-  std::deque<fs::path> pending(wanted.begin(), wanted.end());
-  fs::path resolved = "/";
-  for (int links = 0; !pending.empty(); pending.pop_front()) {
-    const fs::path next = (resolved / pending.front()).lexically_normal();
-    std::error_code not_a_link;
-    const fs::path target = fs::read_symlink(real_path(sysroot + next.string()), not_a_link);
-    if (not_a_link) {
-      resolved = next;
-    } else if (++links > kMaxLinks) {
-      return {};
-    } else {
-      pending.insert(pending.begin() + 1, target.begin(), target.end());
-    }
-  }
-  return (sysroot.ends_with('/') ? sysroot.substr(0, sysroot.size() - 1) : sysroot) + resolved.string();
+  std::string root = mounted(sysroot).value_or(canonical(sysroot));
+  if (root == "/") root.clear();
+  const std::string resolved = resolve_links(path, [&](const std::string& next) { return read_link(root + next); });
+  if (resolved.empty()) return {};
+  return (sysroot.ends_with('/') ? sysroot.substr(0, sysroot.size() - 1) : sysroot) + resolved;
 }
 
 }  // namespace coretriage::io

@@ -50,10 +50,7 @@ std::string objection(const Link& link, const elf::Image& found) {
 }
 
 std::string resolved_directory(const io::Files& files, const std::string& path) {
-  std::error_code error;
-  const bool replayed = files.real_path(path) != path;
-  const std::string target = replayed ? path : std::filesystem::canonical(path, error).string();
-  return directory_of(error ? path : target);
+  return directory_of(files.canonical(path));
 }
 
 class DebugSearch {
@@ -65,7 +62,7 @@ class DebugSearch {
     std::vector<std::string> refusals;
     std::vector<std::string> places;
     if (!link.build_id.empty()) {
-      for (const std::string& root : debug_directories(symbolizer_)) {
+      for (const std::string& root : debug_directories(symbolizer_.options())) {
         places.push_back(root + build_id_path(link.build_id) + ".debug");
       }
     }
@@ -123,7 +120,7 @@ std::vector<std::string> linked_places(Symbolizer& symbolizer, const std::string
   const std::string& sysroot = symbolizer.options().sysroot;
   const std::string installed =
       !sysroot.empty() && path.starts_with(sysroot) ? directory_of(path).substr(sysroot.size()) : directory;
-  for (const std::string& root : debug_directories(symbolizer)) {
+  for (const std::string& root : debug_directories(symbolizer.options())) {
     places.push_back(root + installed + '/' + name);
     places.push_back(root + '/' + name);
   }
@@ -137,7 +134,7 @@ std::vector<std::string> supplement_places(Symbolizer& symbolizer, const std::st
   places.push_back(directory + '/' + name);
   const std::string file_name(base_name(name));
   places.push_back(directory + '/' + file_name);
-  for (const std::string& root : debug_directories(symbolizer)) {
+  for (const std::string& root : debug_directories(symbolizer.options())) {
     if (const auto shared = name.find("/.dwz/"); shared != std::string::npos)
       places.push_back(root + name.substr(shared));
     places.push_back(root + '/' + file_name);
@@ -155,8 +152,7 @@ std::string build_id_path(const std::string& build_id) {
   return "/.build-id/" + build_id.substr(0, 2) + '/' + build_id.substr(std::min<std::size_t>(2, build_id.size()));
 }
 
-std::vector<std::string> debug_directories(const Symbolizer& symbolizer) {
-  const SearchOptions& options = symbolizer.options();
+std::vector<std::string> debug_directories(const SearchOptions& options) {
   std::vector<std::string> roots = options.directories;
   for (const std::string& directory : options.directories) roots.push_back(directory + "/usr/lib/debug");
   if (!options.sysroot.empty()) roots.push_back(options.sysroot + "/usr/lib/debug");

@@ -4,6 +4,7 @@
 #include <string>
 #include <vector>
 
+#include "coretriage/options.h"
 #include "elf/image.h"
 
 namespace coretriage::symbols {
@@ -32,7 +33,7 @@ struct DebugFiles {
                                           std::string_view build_directory);
 
 /// The roots of build-id trees: the search directories, and the system's debug directories, under the sysroot first.
-[[nodiscard]] std::vector<std::string> debug_directories(const Symbolizer& symbolizer);
+[[nodiscard]] std::vector<std::string> debug_directories(const SearchOptions& options);
 
 /// "/.build-id/ab/cdef"
 [[nodiscard]] std::string build_id_path(const std::string& build_id);

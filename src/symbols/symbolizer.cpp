@@ -47,7 +47,7 @@ std::vector<std::string> Symbolizer::candidates(const std::string& path, const s
   if (!beside.empty()) consider(beside + '/' + name);
   for (const std::string& binary : given_) consider(directory_of(binary) + '/' + name);
   if (!build_id.empty()) {
-    for (const std::string& root : debug_directories(*this)) consider(root + build_id_path(build_id));
+    for (const std::string& root : debug_directories(options_)) consider(root + build_id_path(build_id));
   }
   consider(path);
   return found;

@@ -4,21 +4,6 @@
 #include "symbols/ownership.h"
 
 namespace coretriage::pipeline {
-namespace {
-
-void for_each_stack(Crash& crash, const auto& visit) {
-  for (Unit& thread : crash.threads) visit(thread.frames);
-  for (Unit& core : crash.cores) {
-    visit(core.frames);
-    for (UnitFault& fault : core.core.other_faults) visit(fault.frames);
-  }
-  for (SanitizerRecord& record : crash.records) {
-    visit(record.frames);
-    for (SanitizerAccess& access : record.accesses) visit(access.frames);
-  }
-}
-
-}  // namespace
 
 void annotate(Crash& crash, Workspace& workspace) {
   const SearchOptions& options = workspace.options.search;
@@ -41,7 +26,9 @@ void find_user_line(Crash& crash, Workspace& workspace) {
 
 std::optional<Excerpt> quote_source(const Frame& frame, const std::string& source, Workspace& workspace,
                                     std::uint32_t radius) {
-  return workspace.sources.excerpt(frame, radius, {directory_of(source)});
+  if (auto stored = workspace.excerpts.around(frame, radius)) return stored;
+  if (auto found = workspace.sources.excerpt(frame, radius, {directory_of(source)})) return found;
+  return workspace.local ? workspace.local->sources.excerpt(frame, radius, {}) : std::nullopt;
 }
 
 }  // namespace coretriage::pipeline

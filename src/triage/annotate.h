@@ -5,6 +5,19 @@
 
 namespace coretriage::pipeline {
 
+/// Calls `visit` with the frames of each stack in a `Crash`, const or not.
+void for_each_stack(auto& crash, const auto& visit) {
+  for (auto& thread : crash.threads) visit(thread.frames);
+  for (auto& core : crash.cores) {
+    visit(core.frames);
+    for (auto& fault : core.core.other_faults) visit(fault.frames);
+  }
+  for (auto& record : crash.records) {
+    visit(record.frames);
+    for (auto& access : record.accesses) visit(access.frames);
+  }
+}
+
 /// Says whose code each frame runs, applies the source map, and finds the user's frame.
 void annotate(Crash& crash, Workspace& workspace);
 

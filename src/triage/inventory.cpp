@@ -11,6 +11,7 @@
 #include "io/decompress.h"
 #include "io/stream.h"
 #include "model/text.h"
+#include "triage/bundle/replay.h"
 
 namespace coretriage::pipeline {
 namespace {
@@ -25,6 +26,15 @@ struct Route {
 
   [[nodiscard]] bool named() const { return folders == 0; }
 };
+
+/// An unpacked bundle, waiting until the other inputs are known.
+struct PendingBundle {
+  std::string path;
+  std::string folder;
+  Route route;
+};
+
+Inventory collect(std::vector<std::string> inputs, const std::shared_ptr<Workspace>& workspace, Route route);
 
 /// Not an `Error`, so that it ends the whole run instead of one input.
 struct OutputIsInput {
@@ -52,10 +62,12 @@ class Collector {
     if (!seen_.insert(std::filesystem::path(path).lexically_normal()).second) return;
     try {
       const io::FileStatus status = path == "-" ? io::FileStatus{io::FileType::other} : files_.status(path);
-      if (status.type == io::FileType::directory) {
+      if (workspace_->streams.contains(path)) {
+        add_content(path, workspace_->streams.at(path), route, true);
+      } else if (status.type == io::FileType::directory) {
         add_folder(path, status, route);
       } else if (status.type == io::FileType::other && route.named()) {
-        add_content(path, io::read_stream(path), route, true);
+        add_content(path, workspace_->streams[path] = io::read_stream(path), route, true);
       } else {
         add_content(path, files_.map(path), route, false);
       }
@@ -71,11 +83,25 @@ class Collector {
     const auto serves_a_crash = [](const InputResult& input) {
       return input.status == InputStatus::used && input.kind != "archive";
     };
-    if (!inventory_.evidence.empty() || any_folder_ || inputs.empty() ||
+    if (!inventory_.evidence.empty() || any_folder_ || !bundles_.empty() || inputs.empty() ||
         !std::ranges::all_of(inventory_.others, serves_a_crash))
       return;
     inventory_.others.front().status = InputStatus::unreadable;
     inventory_.errors.push_back({inputs.front(), "not a core file, dump or log: give one of those with it"});
+  }
+
+  /// A bundle that is the only evidence gives the report of its sender, names and all.
+  void add_bundles() {
+    const bool alone = bundles_.size() == 1 && bundles_.front().route.named() && inventory_.evidence.empty();
+    for (const PendingBundle& bundle : bundles_) {
+      try {
+        const Replay replay = open_bundle(bundle.folder, alone ? "" : bundle.path + '/', workspace_);
+        inventory_.append(collect(replay.inputs, replay.workspace, {.archives = bundle.route.archives}));
+        if (!alone) use(bundle.path, InputKind::archive);
+      } catch (const Error& error) {
+        refuse(bundle.path, InputKind::archive, error.what());
+      }
+    }
   }
 
   Inventory finish() {
@@ -104,6 +130,10 @@ class Collector {
       throw Error(fmt::format("archives nested more than {} deep", kMaxArchiveDepth));
     const std::string& folder = workspace_->unpacked.emplace_back(std::make_unique<io::TemporaryDirectory>())->path();
     const std::string loss = io::unpack_archive(content, folder).loss;
+    if (is_bundle_folder(folder)) {
+      if (!loss.empty()) refuse(path, InputKind::archive, loss);
+      return bundles_.push_back({path, folder, route});
+    }
     files_.mount(path, folder);
     loss.empty() ? use(path, InputKind::archive) : refuse(path, InputKind::archive, loss);
     add_folder(path, files_.status(path), route);
@@ -169,12 +199,11 @@ class Collector {
   std::string output_;
   Inventory inventory_;
   std::set<std::string> seen_;
+  std::vector<PendingBundle> bundles_;
   bool any_folder_ = false;
 };
 
-}  // namespace
-
-Inventory take_inventory(std::vector<std::string> inputs, const std::shared_ptr<Workspace>& workspace) {
+Inventory collect(std::vector<std::string> inputs, const std::shared_ptr<Workspace>& workspace, Route route) {
   // Files before folders, so that one that is both named and inside a named folder counts as named.
   std::ranges::sort(inputs);
   std::stable_partition(inputs.begin(), inputs.end(), [&](const std::string& path) {
@@ -182,12 +211,25 @@ Inventory take_inventory(std::vector<std::string> inputs, const std::shared_ptr<
   });
   Collector collector(workspace);
   try {
-    for (const std::string& input : inputs) collector.add(input, {});
+    for (const std::string& input : inputs) collector.add(input, route);
   } catch (const OutputIsInput& refusal) {
     throw Error(refusal.path + ": an input is never overwritten; choose another output file");
   }
+  collector.add_bundles();
   collector.refuse_lone_binaries(inputs);
   return collector.finish();
+}
+
+}  // namespace
+
+void Inventory::append(const Inventory& more) {
+  evidence.insert(evidence.end(), more.evidence.begin(), more.evidence.end());
+  others.insert(others.end(), more.others.begin(), more.others.end());
+  errors.insert(errors.end(), more.errors.begin(), more.errors.end());
+}
+
+Inventory take_inventory(std::vector<std::string> inputs, const std::shared_ptr<Workspace>& workspace) {
+  return collect(std::move(inputs), workspace, {});
 }
 
 }  // namespace coretriage::pipeline

@@ -26,6 +26,8 @@ struct Inventory {
   std::vector<Evidence> evidence;
   std::vector<InputResult> others;  ///< Binaries, archives, and files that are skipped or unreadable.
   std::vector<InputError> errors;
+
+  void append(const Inventory& more);
 };
 
 /// Walks folders, unpacks archives and tells the files apart. Binaries and kernel `.json` files go into the workspace.

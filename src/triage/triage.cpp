@@ -1,29 +1,10 @@
 #include "coretriage/triage.h"
 
-#include "coretriage/error.h"
-#include "npu/tensors/format_values.h"
-#include "symbols/debuginfod.h"
 #include "triage/annotate.h"
 #include "triage/conclusion.h"
 #include "triage/reading.h"
 
 namespace coretriage {
-namespace {
-
-void check_options(const Options& options, const io::Files& files) {
-  std::vector<std::string> folders = options.search.directories;
-  if (!options.search.sysroot.empty()) folders.push_back(options.search.sysroot);
-  for (const std::string& folder : folders) {
-    if (files.status(folder).type != io::FileType::directory) throw Error(folder + ": no such folder");
-  }
-  if (const std::string obstacle = options.search.debuginfod ? symbols::debuginfod_obstacle() : ""; !obstacle.empty()) {
-    throw Error("--debuginfod cannot work: " + obstacle);
-  }
-  // Formatting nothing throws for a type that does not exist.
-  if (!options.detail.memory_as.empty()) (void)npu::format_values({}, options.detail.memory_as);
-}
-
-}  // namespace
 
 struct Triage::State {
   std::shared_ptr<pipeline::Workspace> workspace;
@@ -32,7 +13,7 @@ struct Triage::State {
 
 Triage::Triage(const std::vector<std::string>& inputs, Options options) : state_(std::make_unique<State>()) {
   state_->workspace = std::make_shared<pipeline::Workspace>(io::Files(), std::move(options));
-  check_options(state_->workspace->options, state_->workspace->files);
+  state_->workspace->check_options();
   state_->inventory = pipeline::take_inventory(inputs, state_->workspace);
 }
 
@@ -58,6 +39,7 @@ Reading Triage::read_without_dwarf(std::size_t index, const std::string& reason)
   options.search.cache_directory.clear();
   const auto cautious = std::make_shared<pipeline::Workspace>(evidence.workspace->files, std::move(options));
   cautious->binaries = evidence.workspace->binaries;
+  cautious->excerpts = evidence.workspace->excerpts;
   evidence.workspace = cautious;
   Reading reading = pipeline::read_evidence(evidence);
   for (Crash& crash : reading.crashes) {

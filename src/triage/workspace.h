@@ -1,5 +1,6 @@
 #pragma once
 
+#include <map>
 #include <memory>
 #include <optional>
 #include <string>
@@ -10,12 +11,16 @@
 #include "io/temporary.h"
 #include "symbols/sources.h"
 #include "symbols/symbolizer.h"
+#include "triage/bundle/excerpts.h"
 
 namespace coretriage::pipeline {
 
 /// The files that a set of inputs can see, and what is shared while they are read.
 struct Workspace {
   Workspace(io::Files view, Options chosen) : files(std::move(view)), options(std::move(chosen)) {}
+
+  /// Throws `Error` for an option that cannot work.
+  void check_options() const;
 
   /// Made on first use, when all the binaries are known.
   symbols::Symbolizer& symbolizer() {
@@ -27,7 +32,10 @@ struct Workspace {
   Options options;
   std::vector<std::string> binaries;
   std::vector<std::unique_ptr<io::TemporaryDirectory>> unpacked;
+  std::map<std::string, io::Blob> streams;  ///< What each pipe among the inputs gave.
   symbols::Sources sources{files, options.search};
+  StoredExcerpts excerpts;           ///< Of a bundle.
+  std::shared_ptr<Workspace> local;  ///< Of a bundle: where else to look for sources, if anywhere.
 
  private:
   std::optional<symbols::Symbolizer> symbolizer_;

@@ -65,9 +65,7 @@ std::string original_dump_name(std::string_view file_name, const std::string& pa
 }
 
 std::optional<std::int64_t> device_of_dump_folder(const std::string& path, const io::Files& files) {
-  if (path.empty()) return std::nullopt;
-  std::error_code no_working_directory;
-  const auto file = std::filesystem::absolute(files.real_path(path), no_working_directory).lexically_normal();
+  const std::filesystem::path file = files.canonical(path);
   if (file.parent_path().parent_path().filename() != "data-dump") return std::nullopt;
   return id_in_name(file.parent_path().filename().native());
 }

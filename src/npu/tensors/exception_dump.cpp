@@ -84,6 +84,7 @@ Crash read_exception_dump(const io::Input& input, io::Files& files, const Tensor
   crash.stream = name.stream;
   crash.task = name.task;
   crash.kernel = std::move(name.op_type);
+  crash.npu.op_name = header.op_name;
   crash.tensors = std::move(header.tensors);
   apply_dump_log_lines(header.log_lines, crash);
   const TensorData data = locate_tensors(crash, input.content.slice(file.position(), file.remaining()));

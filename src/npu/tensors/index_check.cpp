@@ -95,7 +95,7 @@ IndexFit fit_of(const Number& index, std::uint64_t size) {
 }
 
 void find_misfits(IndexCheck& check, const Dtype& dtype, const io::Blob& indices) {
-  for_each_piece(indices, [&](io::Bytes piece, std::uint64_t offset) {
+  indices.for_each_piece([&](io::Bytes piece, std::uint64_t offset) {
     for (std::uint64_t position = 0; position < piece.size() / dtype.width; ++position) {
       const Number index = element_at(dtype, piece, position);
       const IndexFit fit = fit_of(index, check.axis_size);

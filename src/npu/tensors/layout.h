@@ -22,16 +22,4 @@ namespace coretriage::npu {
 /// The bytes that the shape covers, without the padding after them. All of them where that cannot be told.
 [[nodiscard]] io::Blob without_padding(const Tensor& tensor, const io::Blob& content);
 
-/// Calls `visit(piece, offset)` over all of `content`, and keeps only one piece in memory. A piece holds whole
-/// elements.
-template <class Visit>
-void for_each_piece(const io::Blob& content, Visit visit) {
-  constexpr std::uint64_t kPieceBytes = 4 << 20;
-  for (std::uint64_t offset = 0; offset < content.size(); offset += kPieceBytes) {
-    const io::Bytes piece = io::clamp(content.bytes(), offset, kPieceBytes);
-    visit(piece, offset);
-    content.release(piece);
-  }
-}
-
 }  // namespace coretriage::npu

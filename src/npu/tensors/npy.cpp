@@ -67,7 +67,7 @@ void write_widened(io::AtomicFile& file, const Dtype& dtype, const io::Blob& con
     table[bits] = static_cast<float>(std::get<double>(value_of(dtype, bits)));
   }
   std::vector<float> values;
-  for_each_piece(content, [&](io::Bytes piece, std::uint64_t /*offset*/) {
+  content.for_each_piece([&](io::Bytes piece, std::uint64_t /*offset*/) {
     io::ByteReader reader(piece, "tensor");
     values.resize(piece.size() / dtype.width);
     for (float& value : values) value = table[dtype.width == 1 ? reader.u8() : reader.u16()];
@@ -94,7 +94,7 @@ std::string export_npy(const Tensor& tensor, const io::Blob& content, const std:
   if (dtype->npy.empty()) {
     write_widened(file, *dtype, whole_elements);
   } else {
-    for_each_piece(whole_elements, [&](io::Bytes piece, std::uint64_t /*offset*/) { file.write(io::as_text(piece)); });
+    whole_elements.for_each_piece([&](io::Bytes piece, std::uint64_t /*offset*/) { file.write(io::as_text(piece)); });
   }
   file.commit();
   return path;

@@ -6,7 +6,6 @@
 
 #include "io/sparse.h"
 #include "npu/tensors/dtype.h"
-#include "npu/tensors/layout.h"
 #include "npu/tensors/tally.h"
 
 namespace coretriage::npu {
@@ -63,7 +62,7 @@ void compute_statistics(Tensor& tensor, const io::Blob& content) {
   const bool numeric = dtype != nullptr && dtype->numeric != Numeric::opaque;
   bool all_zero = true;
   Tally total;
-  for_each_piece(content, [&](io::Bytes piece, std::uint64_t offset) {
+  content.for_each_piece([&](io::Bytes piece, std::uint64_t offset) {
     all_zero = all_zero && io::is_all_zero(piece);
     if (!numeric) return;
     // Of zeros, which the line above has just read, one tells as much as all.
