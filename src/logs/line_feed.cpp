@@ -69,16 +69,27 @@ class Subscription {
  public:
   explicit Subscription(Scanner& scanner) : scanner_(&scanner) {}
 
-  /// Continues a record that the previous block left open.
-  void resume(const Block& block) {
+  void enter(const Block& block) {
     position_ = next_offset_ > block.offset ? next_offset_ - block.offset : 0;
     counted_to_ = block.start;
     number_ = block.line;
-    while (wants_more_ && position_ < block.text.size()) deliver(block);
   }
 
   void wake(const Block& block, std::size_t trigger) {
     if (trigger < position_) return;
+    follow(block, trigger);
+    if (trigger >= position_) position_ = lead_in_start(block, trigger);
+    while (position_ <= trigger) deliver(block);
+    lines_owed_ = scanner_->follow_on();
+  }
+
+  /// Delivers the lines that are still wanted, but none that starts after `limit`.
+  void follow(const Block& block, std::size_t limit) {
+    while ((wants_more_ || lines_owed_ > 0) && position_ <= limit && position_ < block.text.size()) deliver(block);
+  }
+
+ private:
+  [[nodiscard]] std::size_t lead_in_start(const Block& block, std::size_t trigger) const {
     std::size_t first = block.line_start(trigger, position_);
     for (std::size_t lines = scanner_->lead_in(); lines > 0 && first > position_; --lines) {
       const std::size_t end_size = block.text.substr(0, first).ends_with("\r\n") && first - position_ > 1 ? 2 : 1;
@@ -86,11 +97,9 @@ class Subscription {
       if (trigger - previous > kLeadInBytes) break;
       first = previous;
     }
-    position_ = first;
-    while ((wants_more_ || position_ <= trigger) && position_ < block.text.size()) deliver(block);
+    return first;
   }
 
- private:
   void deliver(const Block& block) {
     if (position_ >= counted_to_) {
       number_ += count_byte(block.text.substr(counted_to_, position_ - counted_to_), block.line_end);
@@ -101,6 +110,7 @@ class Subscription {
     Line line = split_prefixes(cleaner_.clean(raw), writer_);
     line.number = number_;
     wants_more_ = scanner_->read(line);
+    if (lines_owed_ > 0) --lines_owed_;
     counted_to_ = position_ + raw.size();
     position_ = block.past_line_end(counted_to_);
     next_offset_ = block.offset + position_;
@@ -108,6 +118,7 @@ class Subscription {
 
   Scanner* scanner_;
   bool wants_more_ = false;
+  std::size_t lines_owed_ = 0;
   std::uint64_t next_offset_ = 0;  ///< Of the first line not yet delivered, in the whole text.
   std::size_t position_ = 0;       ///< The same in the block.
   std::size_t counted_to_ = 0;     ///< The place in the block that `number_` belongs to.
@@ -126,10 +137,11 @@ class Feed {
     if (block_.offset == 0 && block_.start == 0 && text.find('\n') == std::string_view::npos) block_.line_end = '\r';
     block_.text = is_last ? text : text.substr(0, end_of_whole_lines(text));
     const std::string_view fresh = block_.text.substr(block_.start);
-    for (Subscription& subscription : subscriptions_) subscription.resume(block_);
+    for (Subscription& subscription : subscriptions_) subscription.enter(block_);
     triggers_.find_all(fresh, matches_);
     for (const auto& match : matches_)
       subscriptions_[owners_[match.literal]].wake(block_, block_.start + match.position);
+    for (Subscription& subscription : subscriptions_) subscription.follow(block_, block_.text.size());
     block_.line += count_byte(fresh, block_.line_end);
 
     const std::size_t finished = block_.text.size() - std::min(block_.text.size(), kLeadInBytes);

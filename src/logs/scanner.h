@@ -27,6 +27,8 @@ class Scanner {
   [[nodiscard]] virtual std::vector<std::string_view> triggers() const = 0;
   /// How many lines before a trigger are to be read too, at most 32.
   [[nodiscard]] virtual std::size_t lead_in() const { return 0; }
+  /// How many lines after a trigger.
+  [[nodiscard]] virtual std::size_t follow_on() const { return 0; }
   /// Lines come in order and never twice; `Line::number` shows where some were skipped.
   /// Returns true to be given the next line even if it holds no trigger.
   virtual bool read(const Line& line) = 0;

@@ -17,6 +17,7 @@ void describe(Is<LogEvent> auto& event, auto& field) {
   field("text", event.text);
   field("line", event.line);
   field.always("count", event.count);
+  field("source", event.source);
 }
 
 void describe(Is<KernelAssertion> auto& assertion, auto& field) {
@@ -56,6 +57,9 @@ void describe(Is<LogFacts> auto& log, auto& field) {
   field("events", log.events);
   field("codes", log.codes);
   field.hex("task_code", log.task_code);
+  field("physical_device", log.physical_device);
+  field("report_serial", log.report_serial);
+  field("kernel_symbol", log.kernel_symbol);
   field("noticed_by", log.noticed_by);
   field("operator", log.operator_name);
   field("block_count", log.block_count);

@@ -34,12 +34,19 @@ enum class LogEventKind {
   black_box,             ///< An entry of `history.log` with a reason that is not public.
 };
 
+/// False for what goes wrong in a call on the host. After an error on the device, those are its echoes.
+[[nodiscard]] constexpr bool is_device_error(LogEventKind kind) {
+  return kind != LogEventKind::other_error && kind != LogEventKind::out_of_memory && kind != LogEventKind::no_context &&
+         kind != LogEventKind::operator_unavailable;
+}
+
 /// The first line of one kind, fit to be quoted.
 struct LogEvent {
   LogEventKind kind = LogEventKind::other_error;
   std::string text;  ///< Without prefixes and the vendor's source position.
   std::uint64_t line = 0;
   std::uint64_t count = 1;  ///< Lines of this kind, echoes included.
+  std::string source;  ///< Of the line, where that is not the crash's own.
 
   bool operator==(const LogEvent&) const = default;
 };
@@ -80,9 +87,9 @@ struct PeerFailure {
 /// Two or more runs in which one kernel failed in one way, this one included. Ranks of one job count as one run.
 struct Recurrence {
   std::uint64_t runs = 0;
-  std::vector<std::uint32_t> blocks;  ///< Every block that failed in some run, ascending.
-  bool same_blocks = false;           ///< Each run failed in all of `blocks`.
-  std::vector<std::string> cores;     ///< Every physical core that failed in some run.
+  std::vector<std::uint32_t> blocks;  ///< The blocks that failed in some run, ascending; 32 at most.
+  bool same_blocks = false;           ///< Each run failed in all of them. If false, none failed in every run.
+  std::vector<std::string> cores;     ///< The same for physical cores.
   bool same_device = false;
 
   bool operator==(const Recurrence&) const = default;
@@ -96,6 +103,9 @@ struct LogFacts {
   std::vector<LogEvent> events;              ///< One for each kind, in order of appearance.
   std::vector<std::string> codes;            ///< ACL codes and E-codes, in order of appearance.
   std::optional<std::uint32_t> task_code;    ///< `retCode`
+  std::optional<std::int64_t> physical_device;  ///< The driver's number for the chip. `Crash::device` is the program's.
+  std::optional<std::int64_t> report_serial;  ///< Counts that chip's error reports.
+  std::string kernel_symbol;  ///< Where `Crash::kernel` is the name of a graph node.
   std::string noticed_by;                    ///< The call that returned the error. Seldom the one that caused it.
   std::string operator_name;                 ///< A graph node, an AI CPU operator, or one that is not installed.
   std::optional<std::uint32_t> block_count;  ///< Blocks launched.

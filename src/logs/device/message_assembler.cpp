@@ -1,0 +1,162 @@
+#include "logs/device/message_assembler.h"
+
+#include <algorithm>
+#include <array>
+
+#include "logs/cursor.h"
+#include "logs/literal_set.h"
+#include "logs/prefixes.h"
+#include "logs/timestamp.h"
+#include "model/text.h"
+
+namespace coretriage::logs {
+namespace {
+
+constexpr std::size_t kBatchLines = 96;
+constexpr std::size_t kMaxJoinedLines = 48;
+constexpr std::size_t kMaxJoinedBytes = 4096;
+constexpr std::size_t kMinWrapWidth = 38;
+constexpr std::size_t kMaxWrapWidth = 400;
+
+// What can only stand at the start of a message.
+constexpr std::array<std::string_view, 7> kOpenings{"The error from device", "An error occurs on the device",
+                                                    "The extend info",       "[ASSERT] ",
+                                                    "[ERROR] ",              "[INFO] ",
+                                                    "TraceBack (most"};
+// What ends one: the vendor's source position, and a line end inside a string literal.
+constexpr std::string_view kSourcePosition = "[LINE:";
+constexpr std::string_view kEscapedLineEnd = "\\n";
+
+bool starts_with_opening(std::string_view text) {
+  return std::ranges::any_of(kOpenings, [&](std::string_view opening) { return text.starts_with(opening); });
+}
+
+bool ends_with_source_position(std::string_view text) {
+  return text.ends_with(']') && starts_with_any(text.substr(text.rfind('[') + 1), {"LINE:", "THREAD:"});
+}
+
+// The long messages whose last field is known.
+bool lacks_its_end(std::string_view text) {
+  if (contains(text, "[FUNC:")) return false;
+  const std::string dense = squeezed(text);
+  if (contains(dense, "extendinfo:")) return !contains(dense, "subErrType:");
+  if (contains(dense, "extendinfofrom")) return false;
+  if (contains_any(dense, {"errorfromdevice", "occursonthedevice", "coreidis"})) return !contains(dense, "parabase:");
+  return contains(dense, "report_stream_id=") && !contains(dense, "hash=");
+}
+
+bool fills_line(std::size_t width, std::string_view next, std::size_t wrap_width) {
+  return wrap_width != 0 && width + 1 + std::min(next.find(' '), next.size()) >= wrap_width;
+}
+
+std::vector<std::size_t> message_boundaries(std::string_view text) {
+  static const LiteralSet kBoundaries = [] {
+    std::vector<std::string> literals(kOpenings.begin(), kOpenings.end());
+    literals.emplace_back(kSourcePosition);
+    literals.emplace_back(kEscapedLineEnd);
+    return LiteralSet(std::move(literals));
+  }();
+  std::vector<LiteralSet::Match> matches;
+  kBoundaries.find_all(text, matches);
+  std::vector<std::size_t> boundaries;
+  for (const auto& match : matches) {
+    TextCursor cursor{text.substr(match.position)};
+    if (cursor.skip(kSourcePosition) && (!cursor.take_decimal() || !cursor.skip("]"))) continue;
+    cursor.skip(kEscapedLineEnd);
+    boundaries.push_back(text.size() - cursor.rest.size());
+  }
+  boundaries.push_back(text.size());
+  return boundaries;
+}
+
+void note_prefixes(const Line& line, Sender& sender) {
+  if (!line.writer.empty() && line.writer != sender.writer) sender = {.writer = std::string(line.writer)};
+  if (line.rank) sender.rank = line.rank;
+  if (line.module.empty()) {
+    if (line.pid) sender.launcher_pid = line.pid;
+    return;
+  }
+  sender.pid = line.pid;
+  sender.time = find_time(line.time);
+  sender.has_header = true;
+  sender.is_routine = line.level != "ERROR";
+}
+
+// "EZ9999: [PID: 838] 2025-09-04-09:50:11.954.378", "(PID:838, Device:0, RankID:3)", "DEVICE[0] PID[838]:"
+void note_report_head(std::string_view text, Sender& sender) {
+  if (sender.has_header) return;
+  if (std::string time = find_time(text); !time.empty()) sender.time = std::move(time);
+  TextCursor cursor{text};
+  if (!cursor.take_until("PID") || !(cursor.skip(":") || cursor.skip("["))) return;
+  cursor.skip(" ");
+  const auto pid = cursor.take_decimal();
+  if (pid && starts_with_any(cursor.rest, {"]", ","})) sender.pid = pid;
+  if (!sender.rank) sender.rank = decimal_after(cursor.rest, "RankID:");
+}
+
+}  // namespace
+
+void MessageAssembler::add(const Line& line) {
+  if (line.number > last_number_ + 1) flush();
+  last_number_ = line.number;
+  if (line.whole.empty()) return;
+  const bool starts_message = !line.writer.empty() || !line.module.empty() || line.whole.starts_with("   ") ||
+                              starts_with_opening(trim(line.text));
+  pieces_.push_back({std::string(line.whole), line.number, line.width, starts_message});
+  if (pieces_.size() >= kBatchLines) assemble(true);
+}
+
+void MessageAssembler::flush() { assemble(false); }
+
+// The width that no line exceeds and several are broken at, or 0.
+std::size_t MessageAssembler::wrap_width() const {
+  const std::size_t widest = std::ranges::max(pieces_, {}, &Piece::width).width;
+  if (widest < kMinWrapWidth || widest > kMaxWrapWidth) return 0;
+  std::size_t breaks = 0;
+  for (std::size_t index = 1; index < pieces_.size(); ++index) {
+    const Piece& next = pieces_[index];
+    if (!next.starts_message && fills_line(pieces_[index - 1].width, next.whole, widest)) ++breaks;
+  }
+  return breaks >= 2 ? widest : 0;
+}
+
+void MessageAssembler::assemble(bool keep_last) {
+  if (pieces_.empty()) return;
+  const std::size_t width = wrap_width();
+  std::size_t first = 0;
+  while (first < pieces_.size()) {
+    std::string joined = pieces_[first].whole;
+    std::size_t end = first + 1;
+    for (; end < pieces_.size() && end - first < kMaxJoinedLines && joined.size() < kMaxJoinedBytes; ++end) {
+      const Piece& last = pieces_[end - 1];
+      const Piece& next = pieces_[end];
+      if (next.starts_message || ends_with_source_position(joined)) break;
+      if (!fills_line(last.width, next.whole, width) && !lacks_its_end(joined)) break;
+      // A line that was broken before its width was reached was broken at a blank.
+      if (last.whole.size() < width || last.whole.size() < last.width) joined += ' ';
+      joined += next.whole;
+    }
+    if (keep_last && end == pieces_.size()) break;
+    split(joined, pieces_[first].number);
+    first = end;
+  }
+  pieces_.erase(pieces_.begin(), pieces_.begin() + static_cast<std::ptrdiff_t>(first));
+}
+
+void MessageAssembler::split(std::string_view whole, std::uint64_t number) {
+  Sender sender;
+  std::string writer;
+  std::size_t start = 0;
+  for (const std::size_t end : message_boundaries(whole)) {
+    if (end <= start) continue;
+    std::string_view part = whole.substr(start, end - start);
+    start = end;
+    if (part.ends_with(kEscapedLineEnd)) part.remove_suffix(kEscapedLineEnd.size());
+    const Line line = split_prefixes(trim(part), writer);
+    note_prefixes(line, sender);
+    note_report_head(line.text, sender);
+    if (!line.text.empty()) deliver_(Message(trim(line.text), number, sender));
+  }
+}
+
+}  // namespace coretriage::logs

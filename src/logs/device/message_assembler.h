@@ -1,0 +1,42 @@
+#pragma once
+
+#include <cstddef>
+#include <cstdint>
+#include <functional>
+#include <string>
+#include <string_view>
+#include <utility>
+#include <vector>
+
+#include "logs/device/message.h"
+#include "logs/line.h"
+
+namespace coretriage::logs {
+
+/// Turns lines into messages: joins what a terminal has wrapped, and splits what has lost its line ends.
+class MessageAssembler {
+ public:
+  explicit MessageAssembler(std::function<void(Message)> deliver) : deliver_(std::move(deliver)) {}
+
+  /// Messages are delivered some lines later, since a wrap shows only in the lines around it.
+  void add(const Line& line);
+  void flush();
+
+ private:
+  struct Piece {
+    std::string whole;
+    std::uint64_t number = 0;
+    std::size_t width = 0;
+    bool starts_message = false;
+  };
+
+  void assemble(bool keep_last);
+  [[nodiscard]] std::size_t wrap_width() const;
+  void split(std::string_view whole, std::uint64_t number);
+
+  std::function<void(Message)> deliver_;
+  std::vector<Piece> pieces_;
+  std::uint64_t last_number_ = 0;
+};
+
+}  // namespace coretriage::logs

@@ -1,0 +1,99 @@
+#include "logs/device/process_table.h"
+
+#include <algorithm>
+
+namespace coretriage::logs {
+namespace {
+
+// A traceback may stand between two statements of one report.
+constexpr std::uint64_t kAdjacentLines = 64;
+
+bool is_adjacent(const LoggingProcess& process, const Message& message) {
+  return message.line() <= process.last_line + kAdjacentLines;
+}
+
+// What was printed before the first line with a pid belongs to that pid.
+void pass_on_heralds(LoggingProcess& from, LoggingProcess& to) {
+  const auto anonymous = std::ranges::stable_partition(
+      from.heralds, [](const Statement& herald) { return herald.message.sender().pid.has_value(); });
+  for (Statement& herald : anonymous) {
+    if (!to.rank) to.rank = herald.message.sender().rank;
+    to.heralds.push_back(std::move(herald));
+  }
+  from.heralds.erase(anonymous.begin(), anonymous.end());
+}
+
+}  // namespace
+
+LoggingProcess& ProcessTable::sender_of(const Statement& statement) {
+  if (processes_.size() >= 2 * kMaxInterleavedProcesses || by_writer_.size() + by_pid_.size() >= 16 * kMaxInterleavedProcesses) {
+    retire_oldest();
+  }
+  const Sender& sender = statement.message.sender();
+  Id id = implied_sender(statement);
+  if (sender.pid) id = sender_with_pid(statement, *sender.pid, id);
+  if (find(id) == nullptr) id = add();
+  LoggingProcess& process = processes_.at(id);
+  if (!process.rank) process.rank = sender.rank;
+  if (sender.pid) {
+    process.pid = sender.pid;
+    by_pid_[{*sender.pid, std::nullopt}] = by_pid_[{*sender.pid, process.rank}] = id;
+  }
+  if (!sender.writer.empty()) {
+    process.has_writer = true;
+    by_writer_[sender.writer] = id;
+  }
+  process.last_line = statement.message.line();
+  last_ = id;
+  return process;
+}
+
+ProcessTable::Id ProcessTable::implied_sender(const Statement& statement) {
+  const std::string& writer = statement.message.sender().writer;
+  if (writer.empty()) return last_;
+  if (const auto known = by_writer_.find(writer); known != by_writer_.end()) return known->second;
+  // A paste may start after the prefix of its first line.
+  const LoggingProcess* last = find(last_);
+  const bool continues = statement.role != Role::herald && statement.role != Role::core && statement.e_code.empty();
+  return last != nullptr && !last->has_writer && continues && is_adjacent(*last, statement.message) ? last_ : 0;
+}
+
+ProcessTable::Id ProcessTable::sender_with_pid(const Statement& statement, std::int64_t pid, Id implied) {
+  const Sender& sender = statement.message.sender();
+  LoggingProcess* candidate = find(implied);
+  const bool is_close = candidate != nullptr && (!sender.writer.empty() || is_adjacent(*candidate, statement.message));
+  auto known = by_pid_.find({pid, sender.rank});
+  if (known == by_pid_.end()) known = by_pid_.find({pid, std::nullopt});
+  const LoggingProcess* namesake = known == by_pid_.end() ? nullptr : find(known->second);
+  if (namesake != nullptr && sender.rank && namesake->rank && sender.rank != namesake->rank) namesake = nullptr;
+
+  if (is_close && (candidate->pid == pid || (!candidate->pid && namesake == nullptr))) return implied;
+  const Id id = namesake != nullptr ? known->second : add();
+  if (is_close) pass_on_heralds(*candidate, processes_.at(id));
+  return id;
+}
+
+LoggingProcess* ProcessTable::find(Id id) {
+  const auto found = processes_.find(id);
+  return found == processes_.end() ? nullptr : &found->second;
+}
+
+ProcessTable::Id ProcessTable::add() {
+  processes_.try_emplace(next_);
+  return next_++;
+}
+
+// Half of them at a time, so that clearing the indexes costs little for each.
+void ProcessTable::retire_oldest() {
+  const std::size_t keep = processes_.size() / 2;
+  while (processes_.size() > keep) on_retire_(processes_.extract(processes_.begin()).mapped());
+  const auto is_stale = [&](const auto& entry) { return !processes_.contains(entry.second); };
+  std::erase_if(by_pid_, is_stale);
+  std::erase_if(by_writer_, is_stale);
+}
+
+void ProcessTable::retire_all() {
+  while (!processes_.empty()) retire_oldest();
+}
+
+}  // namespace coretriage::logs

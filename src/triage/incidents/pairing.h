@@ -1,0 +1,22 @@
+#pragma once
+
+#include <cstddef>
+#include <vector>
+
+#include "coretriage/model/crash.h"
+
+namespace coretriage::pipeline {
+
+/// Each piece of evidence is compared with this many neighbours in time that share an id with it.
+inline constexpr std::size_t kMaxPairingNeighbours = 32;
+
+/// The evidence for one failure.
+struct Incident {
+  std::vector<std::size_t> members;  ///< Indexes of crashes, the one that tells most first.
+  bool times_disagree = false;       ///< Paired by their ids alone.
+};
+
+/// Puts each crash into one incident. The result does not depend on the order of the crashes, but for the indexes.
+[[nodiscard]] std::vector<Incident> pair_evidence(const std::vector<Crash>& crashes);
+
+}  // namespace coretriage::pipeline

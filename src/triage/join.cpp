@@ -1,0 +1,63 @@
+#include "triage/join.h"
+
+#include <algorithm>
+#include <numeric>
+#include <string_view>
+#include <tuple>
+#include <utility>
+
+#include "triage/incidents/merging.h"
+#include "triage/incidents/pairing.h"
+#include "triage/incidents/ranks.h"
+#include "triage/incidents/runs.h"
+
+namespace coretriage::pipeline {
+namespace {
+
+std::vector<Crash> merge_incidents(std::vector<Crash> crashes) {
+  for (Crash& crash : crashes) {
+    if (crash.sources.empty()) crash.sources = {crash.source};
+  }
+  std::vector<Incident> incidents = pair_evidence(crashes);
+  std::ranges::sort(incidents, {}, [](const Incident& incident) { return incident.members.front(); });
+  std::vector<Crash> merged;
+  merged.reserve(incidents.size());
+  for (const Incident& incident : incidents) {
+    if (crashes[incident.members.front()].log.evidence_only) continue;
+    Crash& crash = merged.emplace_back(std::move(crashes[incident.members.front()]));
+    for (auto member = incident.members.begin() + 1; member != incident.members.end(); ++member) {
+      merge_evidence(crash, std::move(crashes[*member]));
+    }
+    if (incident.times_disagree) {
+      crash.warnings.emplace_back("the sources agree in device, stream, task and kernel, but not in time: they may be of different runs");
+    }
+  }
+  return merged;
+}
+
+// A job stands where its earliest crash stood, with its first failure ahead and the ranks that only waited last.
+std::vector<Crash> first_failures_ahead(std::vector<Crash> crashes, const std::vector<std::size_t>& firsts) {
+  std::vector<std::size_t> order(crashes.size());
+  std::iota(order.begin(), order.end(), 0);
+  std::vector<std::size_t> place_of_job = order;
+  for (const std::size_t index : order) place_of_job[firsts[index]] = std::min(place_of_job[firsts[index]], index);
+  std::ranges::stable_sort(order, {}, [&](std::size_t index) {
+    const Crash& crash = crashes[index];
+    return std::tuple(place_of_job[firsts[index]], firsts[index] != index, crash.log.consequence, std::string_view(crash.time));
+  });
+  std::vector<Crash> ordered;
+  ordered.reserve(crashes.size());
+  for (const std::size_t index : order) ordered.push_back(std::move(crashes[index]));
+  return ordered;
+}
+
+}  // namespace
+
+std::vector<Crash> join_incidents(std::vector<Crash> crashes) {
+  crashes = merge_incidents(std::move(crashes));
+  const std::vector<std::size_t> firsts = relate_ranks(crashes);
+  relate_runs(crashes);
+  return first_failures_ahead(std::move(crashes), firsts);
+}
+
+}  // namespace coretriage::pipeline
