@@ -3,6 +3,7 @@
 #include <fmt/core.h>
 
 #include <algorithm>
+#include <functional>
 #include <utility>
 
 #include "logs/device/failure_decoding.h"
@@ -45,9 +46,10 @@ bool holds_evidence(const Crash& crash) {
 
 void keep_few_cores(Failure& failure) {
   if (failure.cores.size() <= kCoresOfLateFailures) return;
-  failure.crash.warnings.push_back(fmt::format("the log holds so many failures that only {} of this one's {} are listed",
-                                               kCoresOfLateFailures, counted(failure.cores.size(), "core")));
-  std::ranges::stable_partition(failure.cores, &LoggedCore::has_error);
+  failure.crash.warnings.push_back(
+      fmt::format("the log holds so many failures that only {} of this one's {} are listed", kCoresOfLateFailures,
+                  counted(failure.cores.size(), "core")));
+  std::ranges::stable_sort(failure.cores, std::greater(), &LoggedCore::has_error);
   failure.cores.resize(kCoresOfLateFailures);
   failure.cores.shrink_to_fit();
 }
@@ -82,7 +84,8 @@ std::vector<Crash> FailureList::finish(symbols::Symbolizer& symbolizer) {
   }
   std::vector<Crash> crashes;
   crashes.reserve(failures_.size());
-  for (Failure& failure : std::exchange(failures_, {})) crashes.push_back(decode_failure(std::move(failure), symbolizer));
+  for (Failure& failure : std::exchange(failures_, {}))
+    crashes.push_back(decode_failure(std::move(failure), symbolizer));
   return crashes;
 }
 

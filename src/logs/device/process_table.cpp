@@ -1,6 +1,6 @@
 #include "logs/device/process_table.h"
 
-#include <algorithm>
+#include <utility>
 
 namespace coretriage::logs {
 namespace {
@@ -14,19 +14,19 @@ bool is_adjacent(const LoggingProcess& process, const Message& message) {
 
 // What was printed before the first line with a pid belongs to that pid.
 void pass_on_heralds(LoggingProcess& from, LoggingProcess& to) {
-  const auto anonymous = std::ranges::stable_partition(
-      from.heralds, [](const Statement& herald) { return herald.message.sender().pid.has_value(); });
-  for (Statement& herald : anonymous) {
-    if (!to.rank) to.rank = herald.message.sender().rank;
-    to.heralds.push_back(std::move(herald));
+  for (Statement& herald : std::exchange(from.heralds, {})) {
+    const Sender& sender = herald.message.sender();
+    LoggingProcess& owner = sender.pid ? from : to;
+    if (!owner.rank) owner.rank = sender.rank;
+    owner.heralds.push_back(std::move(herald));
   }
-  from.heralds.erase(anonymous.begin(), anonymous.end());
 }
 
 }  // namespace
 
 LoggingProcess& ProcessTable::sender_of(const Statement& statement) {
-  if (processes_.size() >= 2 * kMaxInterleavedProcesses || by_writer_.size() + by_pid_.size() >= 16 * kMaxInterleavedProcesses) {
+  if (processes_.size() >= 2 * kMaxInterleavedProcesses ||
+      by_writer_.size() + by_pid_.size() >= 16 * kMaxInterleavedProcesses) {
     retire_oldest();
   }
   const Sender& sender = statement.message.sender();

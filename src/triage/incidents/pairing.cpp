@@ -20,7 +20,10 @@ struct Match {
   std::size_t first = 0;
   std::size_t second = 0;
 
-  [[nodiscard]] auto preference() const { return std::tuple(-static_cast<int>(bond), seconds / 10, ~shared_path, seconds, first, second); }
+  bool operator==(const Match&) const = default;
+  [[nodiscard]] auto preference() const {
+    return std::tuple(-static_cast<int>(bond), seconds / 10, ~shared_path, seconds, first, second);
+  }
 };
 
 std::size_t shared_folders(const std::string& first, const std::string& second) {
@@ -42,7 +45,8 @@ std::vector<Identity> ranked_identities(const std::vector<Crash>& crashes) {
   return identities;
 }
 
-void match_neighbours(const std::vector<Identity>& identities, std::vector<std::size_t>& places, std::vector<Match>& matches) {
+void match_neighbours(const std::vector<Identity>& identities, std::vector<std::size_t>& places,
+                      std::vector<Match>& matches) {
   std::ranges::stable_sort(places, {}, [&](std::size_t place) { return identities[place].second; });
   for (std::size_t left = 0; left < places.size(); ++left) {
     for (std::size_t right = left + 1; right < std::min(places.size(), left + 1 + kMaxPairingNeighbours); ++right) {
@@ -65,8 +69,7 @@ std::vector<Match> best_matches_first(const std::vector<Identity>& identities) {
   std::vector<Match> matches;
   for (auto& [point, places] : by_point) match_neighbours(identities, places, matches);
   std::ranges::sort(matches, {}, &Match::preference);
-  const auto repeats = std::ranges::unique(matches, {}, &Match::preference);
-  matches.erase(repeats.begin(), repeats.end());
+  matches.erase(std::unique(matches.begin(), matches.end()), matches.end());
   return matches;
 }
 
