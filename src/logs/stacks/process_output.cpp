@@ -1,0 +1,258 @@
+#include "logs/stacks/process_output.h"
+
+#include "logs/cursor.h"
+#include "model/signals.h"
+#include "model/text.h"
+
+namespace coretriage::logs {
+namespace {
+
+using Speaker = SignalMessage::Speaker;
+
+/// Lines that are further apart are about two failures, unless a debugger's session holds them together.
+constexpr std::uint64_t kMaxLinesBetweenParts = 200;
+constexpr std::uint64_t kMaxLinesAfterMention = 32;
+/// Room for the blank lines of a paste, and for the output of other processes.
+constexpr std::uint64_t kMaxLinesBetweenFrames = 16;
+constexpr std::size_t kMaxQuotedBytes = 4096;
+
+/// With commands from a pipe, gdb's prompts stand before its answers. So does the question of its pager.
+std::string_view without_gdb_prompts(std::string_view text) {
+  TextCursor cursor{text};
+  if (starts_with_any(text, {"--Type <", "---Type <", "--Type  for"})) {
+    if (!cursor.take_until("paging--")) cursor.take_until("quit---");
+    return cursor.rest == "c" ? "" : cursor.rest;
+  }
+  while (cursor.skip("(gdb) ")) text = cursor.rest;
+  return text;
+}
+
+bool is_debugger(std::optional<Speaker> speaker) {
+  return speaker == Speaker::debugger || speaker == Speaker::live_debugger;
+}
+
+/// glibc's backtrace has no name for the signal trampoline, but few return addresses are aligned as it is.
+bool looks_like_trampoline(const Frame& frame) {
+  if (is_any_of(frame.function, {"__kernel_rt_sigreturn", "__restore_rt"})) return true;
+  return starts_with_any(base_name(frame.module), {"libc.so", "libc-2.", "libpthread"}) &&
+         is_any_of(frame.function, {"", "killpg"}) && frame.pc.value_or(1) % 16 == 0;
+}
+
+}  // namespace
+
+bool ProcessOutput::read(const Line& line) {
+  line_ = line.number;
+  if (now_.first_line != 0 && line_ - now_.last_line > kMaxLinesBetweenParts && !is_debugger(now_.speaker) &&
+      now_.lister != Lister::gdb) {
+    close();
+  }
+  if (!read_text(without_gdb_prompts(line.text), line.width)) {
+    if (auto signal = mentioned_signal(line.text)) mention_ = {line_, std::move(*signal)};
+    return false;
+  }
+  if (now_.first_line == 0) now_.first_line = line_;
+  now_.last_line = line_;
+  if (line.rank) now_.transcript.rank = line.rank;
+  if (line.pid) now_.transcript.pid = line.pid;
+  return true;
+}
+
+bool ProcessOutput::read_text(std::string_view text, std::size_t width) {
+  const std::string_view bare = trim(text);
+  if (read_numbered_frame(bare, width) || read_thread(bare) || read_signal(bare) || read_remark(bare)) return true;
+  if (frame_ && line_ - now_.last_line <= kMaxLinesBetweenFrames && frame_->text.add_line(text)) return true;
+  close_frame();
+  if (read_plain_frame(bare) || read_last_words(bare)) return true;
+  if (bare.empty() || !std::exchange(now_.expects_stop_frame, false)) return false;
+  frame_.emplace(OpenFrame{0, GdbFrame(bare, width), true});
+  return true;
+}
+
+bool ProcessOutput::read_signal(std::string_view text) {
+  auto message = parse_signal_message(text);
+  if (!message) return false;
+  close_frame();
+  const Speaker speaker = message->speaker;
+  // Both repeat how a process ended, of which the lines before have told more.
+  const bool closing =
+      speaker == Speaker::shell || (speaker == Speaker::debugger && now_.speaker == Speaker::live_debugger);
+  const bool went_on = now_.speaker == Speaker::live_debugger && !now_.has_backtrace;
+  if (now_.speaker == Speaker::shell || (!closing && !went_on && now_.transcript.has_frames())) close();
+
+  Transcript& transcript = now_.transcript;
+  if (went_on && !closing) {
+    if (is_fault_signal(transcript.signal)) transcript.earlier_signal = transcript.signal;
+    transcript.stacks.clear();
+    now_.stack.reset();
+    now_.stack_of_number.clear();
+  }
+  if (!closing || transcript.signal.empty()) transcript.signal = message->signal;
+  if (!closing) transcript.failed_thread = message->thread;
+  if (message->pid) transcript.pid = message->pid;
+  now_.speaker = closing ? Speaker::shell : speaker;
+  now_.expects_stop_frame = speaker == Speaker::live_debugger;
+  return true;
+}
+
+bool ProcessOutput::read_last_words(std::string_view text) {
+  HostFacts& known = now_.transcript.facts;
+  if (TextCursor cursor{text}; cursor.skip("what():")) {
+    if (known.exception_type.empty() || !known.exception_message.empty()) return false;
+    known.exception_message = trim(cursor.rest).substr(0, kMaxQuotedBytes);
+    return true;
+  }
+  auto facts = parse_last_words(text);
+  if (!facts) return false;
+  const bool has_words = !known.abort_message.empty() || !known.exception_type.empty();
+  if (facts->abort_message.starts_with("terminate called") && has_words && !now_.speaker) return true;
+  if (has_words || now_.speaker || now_.transcript.has_frames()) close();
+  now_.transcript.facts = std::move(*facts);
+  now_.transcript.signal = "SIGABRT";
+  return true;
+}
+
+bool ProcessOutput::read_remark(std::string_view text) {
+  if (TextCursor cursor{text}; cursor.skip("Core was generated by `")) {
+    close_frame();
+    if (now_.transcript.has_frames() || now_.speaker == Speaker::shell) close();
+    now_.transcript.facts.command = cursor.rest.substr(0, std::min(cursor.rest.rfind("'."), kMaxQuotedBytes));
+    return true;
+  }
+  const bool cut = text.starts_with("(More stack frames follow") || (text == "..." && now_.has_backtrace);
+  if (!cut && !text.starts_with("Backtrace stopped: ")) return false;
+  close_frame();
+  if (now_.stack) current_stack().notes = {cut ? "the text leaves out the outer frames" : std::string(text)};
+  return true;
+}
+
+bool ProcessOutput::read_thread(std::string_view text) {
+  if (const auto heading = parse_thread_heading(text)) {
+    close_frame();
+    const bool python = !heading->number && !heading->tid;
+    begin_listing(python ? Lister::faulthandler : heading->number ? Lister::gdb : Lister::systemd);
+    select_thread(*heading);
+    // systemd-coredump lists the thread that failed first.
+    if (now_.lister == Lister::systemd && now_.stack == 0) current_stack().label.current = true;
+    return true;
+  }
+  const auto label = parse_thread_switch(text);
+  if (!label) return false;
+  close_frame();
+  ThreadLabel& failed = now_.transcript.failed_thread;
+  if (!label->current) {
+    select_thread(*label);
+  } else if (!now_.has_backtrace) {
+    failed.tid = label->tid;
+    if (label->number) failed.number = label->number;
+  }
+  return true;
+}
+
+bool ProcessOutput::read_numbered_frame(std::string_view text, std::size_t width) {
+  const auto number = take_frame_number(text);
+  if (!number) return false;
+  close_frame();
+  now_.expects_stop_frame = false;
+  if (auto frame = parse_systemd_frame(text)) {
+    begin_listing(Lister::systemd);
+    found_.bytes += current_stack().put(*number, {std::move(*frame)});
+    now_.has_backtrace = true;
+  } else if (auto listed = parse_glibc_frame(text)) {
+    add_glibc_frame(std::move(*listed));
+  } else {
+    frame_.emplace(OpenFrame{*number, GdbFrame(text, width)});
+  }
+  return true;
+}
+
+bool ProcessOutput::read_plain_frame(std::string_view text) {
+  if (now_.lister == Lister::faulthandler) {
+    auto frame = parse_faulthandler_frame(text);
+    if (frame) {
+      found_.bytes += current_stack().append({std::move(*frame)});
+      now_.has_backtrace = true;
+      return true;
+    }
+  }
+  auto listed = parse_glibc_frame(text);
+  if (listed) add_glibc_frame(std::move(*listed));
+  return listed.has_value();
+}
+
+void ProcessOutput::add_glibc_frame(ListedFrame listed) {
+  if (now_.lister == Lister::glibc) {
+    const Frame* previous = current_stack().find(current_stack().next_number() - 1);
+    const bool ended = previous != nullptr && previous->function == "_start";
+    if (ended || line_ - last_frame_line_ > kMaxLinesBetweenFrames) close();
+  }
+  begin_listing(Lister::glibc);
+  TextStack& stack = current_stack();
+  stack.starts_in_call = true;
+  // Only a handler's listing has a trampoline, and it comes within the first few frames.
+  constexpr std::size_t kDeepestTrampoline = 8;
+  if (!now_.seen_trampoline && !stack.empty() && stack.size() <= kDeepestTrampoline &&
+      looks_like_trampoline(listed.frame)) {
+    listed.frame.signal_trampoline = now_.seen_trampoline = true;
+    now_.transcript.earlier_signal = now_.transcript.signal;
+  }
+  found_.bytes += stack.append(std::move(listed));
+  now_.has_backtrace = stack.size() > 1;
+  last_frame_line_ = line_;
+}
+
+void ProcessOutput::close_frame() {
+  if (!frame_) return;
+  OpenFrame open = std::move(*frame_);
+  frame_.reset();
+  auto frame = std::move(open.text).finish();
+  if (!frame || (frame->signal_trampoline && now_.lister != Lister::gdb)) return;
+  begin_listing(Lister::gdb);
+  const Frame* known = current_stack().find(open.number);
+  if (known != nullptr && !is_same_place(*known, *frame) && now_.has_backtrace) {
+    close();
+    begin_listing(Lister::gdb);
+  }
+  // One line alone is too little to tell a backtrace from other text that happens to look like it.
+  now_.has_backtrace =
+      now_.has_backtrace || (!open.at_stop && (frame->pc || frame->line != 0 || !current_stack().empty()));
+  found_.bytes += current_stack().put(open.number, {std::move(*frame)});
+}
+
+void ProcessOutput::begin_listing(Lister lister) {
+  if (now_.lister == lister && (now_.speaker != Speaker::shell || lister != Lister::gdb)) return;
+  if (now_.transcript.has_frames() || now_.speaker == Speaker::shell) close();
+  now_.lister = lister;
+  if (now_.first_line == 0) now_.first_line = now_.last_line = line_;
+  if (now_.transcript.signal.empty() && mention_.first != 0 && line_ - mention_.first <= kMaxLinesAfterMention) {
+    now_.transcript.signal = mention_.second;
+  }
+  mention_ = {};
+}
+
+void ProcessOutput::select_thread(const ThreadLabel& label) {
+  std::vector<TextStack>& stacks = now_.transcript.stacks;
+  now_.stack =
+      label.number ? now_.stack_of_number.try_emplace(*label.number, stacks.size()).first->second : stacks.size();
+  if (now_.stack != stacks.size()) return;
+  stacks.emplace_back(label);
+  found_.bytes += sizeof(TextStack) + label.name.size();
+}
+
+TextStack& ProcessOutput::current_stack() {
+  if (!now_.stack) select_thread({.current = true});
+  return now_.transcript.stacks[*now_.stack];
+}
+
+void ProcessOutput::close() {
+  close_frame();
+  Progress ended = std::exchange(now_, {});
+  const bool failed = is_fault_signal(ended.transcript.signal);
+  // faulthandler also dumps the stacks of a healthy process, on a timer or a signal.
+  if (!failed && (!ended.has_backtrace || ended.lister == Lister::faulthandler)) return;
+  const HostFacts& facts = ended.transcript.facts;
+  found_.bytes += sizeof(Crash) + facts.abort_message.size() + facts.exception_type.size() +
+                  facts.exception_message.size() + facts.command.size();
+  found_.by_line.emplace_back(ended.first_line, std::move(ended.transcript));
+}
+
+}  // namespace coretriage::logs

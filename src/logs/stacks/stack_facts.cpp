@@ -1,0 +1,99 @@
+#include "logs/stacks/stack_facts.h"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+#include <span>
+
+#include "model/names.h"
+#include "model/signals.h"
+#include "model/text.h"
+
+namespace coretriage::logs {
+namespace {
+
+/// How deep below the top of a stack glibc's raise or abort can be.
+constexpr std::size_t kSignalSendingDepth = 6;
+
+bool is_near_top(const Unit& thread, std::initializer_list<std::string_view> functions) {
+  const auto top = std::span(thread.frames).first(std::min(thread.frames.size(), kSignalSendingDepth));
+  return std::ranges::any_of(top, [&](const Frame& frame) { return is_any_of(libc_name(frame.function), functions); });
+}
+
+/// The text of an argument that gdb prints as `0x5555 "text"`.
+std::string string_argument(const Frame& frame, std::string_view name) {
+  const auto variable = std::ranges::find(frame.locals, name, &Variable::name);
+  if (variable == frame.locals.end()) return {};
+  const std::size_t open = variable->value.find('"');
+  const std::size_t close = variable->value.rfind('"');
+  return open == close ? "" : variable->value.substr(open + 1, close - open - 1);
+}
+
+/// The first argument of a signal handler is the signal.
+std::string handled_signal(const Frame& handler) {
+  if (handler.locals.empty() || !handler.locals.front().argument) return {};
+  const auto number = parse_number(handler.locals.front().value);
+  return number && *number >= 1 && *number <= 64 ? signal_name(static_cast<std::int64_t>(*number)) : "";
+}
+
+void mark_crash_handler(Crash& crash, const std::string& earlier_signal) {
+  Unit& thread = crash.threads.front();
+  // A fault of the handler's own shows as a stack whose top is not the sending of a signal, or the listing of frames.
+  const bool listed_by_handler = crash.kind == CrashKind::stackcore || !earlier_signal.empty();
+  for (std::size_t index = thread.frames.size(); index-- > 1;) {
+    if (!thread.frames[index].signal_trampoline) continue;
+    const std::string handled = handled_signal(thread.frames[index - 1]);
+    const bool gave_up = crash.stop_reason.empty() || is_near_top(thread, {"raise", "abort", "kill", "pthread_kill"});
+    if (handled.empty() ? !gave_up && !listed_by_handler : !is_fault_signal(handled)) continue;
+
+    for (Frame& frame : std::span(thread.frames).first(index + 1)) frame.after_fault = true;
+    const std::string first = handled.empty() ? earlier_signal : handled;
+    if (first.empty() && !crash.stop_reason.empty()) {
+      crash.warnings.push_back(
+          fmt::format("a signal handler ran before the {}; the text does not say for which signal", crash.stop_reason));
+    } else if (first != crash.stop_reason) {
+      crash.host.final_signal = std::exchange(crash.stop_reason, first);
+    }
+    return;
+  }
+}
+
+void read_arguments_of_libc(const Frame& frame, HostFacts& host) {
+  const std::string_view function = libc_name(frame.function);
+  if (host.format_string.empty() && contains(function, "printf")) host.format_string = string_argument(frame, "format");
+  if (!host.abort_message.empty()) return;
+  if (function == "malloc_printerr") host.abort_message = string_argument(frame, "str");
+  const std::string assertion = function.starts_with("__assert_fail") ? string_argument(frame, "assertion") : "";
+  if (!assertion.empty()) host.abort_message = fmt::format("Assertion `{}' failed.", assertion);
+}
+
+}  // namespace
+
+void add_stack_facts(Crash& crash, const std::string& earlier_signal) {
+  if (crash.threads.empty()) return;
+  const Unit& thread = crash.threads.front();
+  if (crash.stop_reason.empty() && is_near_top(thread, {"abort"})) crash.stop_reason = "SIGABRT";
+  mark_crash_handler(crash, earlier_signal);
+
+  const auto faulting = std::ranges::find(thread.frames, false, &Frame::after_fault);
+  if (faulting == thread.frames.end()) return;
+  // Nothing is ever mapped in the first page.
+  crash.host.fault.pc_outside_code = faulting->pc && *faulting->pc < 4096 && faulting->function.empty();
+  std::for_each(faulting, thread.frames.end(), [&](const Frame& frame) { read_arguments_of_libc(frame, crash.host); });
+}
+
+bool is_dying(const Unit& thread) {
+  return is_near_top(thread, {"raise", "abort"}) || std::ranges::any_of(thread.frames, &Frame::signal_trampoline);
+}
+
+bool is_waiting(const Unit& thread) {
+  if (thread.frames.empty()) return true;
+  const std::string_view top = thread.frames.front().function;
+  const bool in_libc = thread.frames.front().file.empty() || top.starts_with("__") || top.starts_with("futex");
+  if (top.empty()) return thread.frames.size() > 1 && contains(thread.frames[1].function, "pthread_");
+  return (in_libc || contains(thread.frames.front().file, "sysdeps/")) &&
+         contains_any(top, {"futex", "wait", "sleep", "poll", "select", "pause", "accept", "recv", "syscall", "join",
+                            "libc_read", "sched_yield"});
+}
+
+}  // namespace coretriage::logs

@@ -1,0 +1,117 @@
+#include "logs/stacks/text_stack.h"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+
+#include "model/recursion.h"
+#include "model/text.h"
+
+namespace coretriage::logs {
+namespace {
+
+constexpr std::size_t kMaxListedFrames = 5000;
+constexpr std::uint32_t kMaxFramesWithVariables = 512;
+/// Up to this size a stack takes frames in any order, as when `frame 5` comes before `bt`.
+constexpr std::size_t kMaxUnorderedFrames = 4096;
+
+/// gdb and asys leave out the address of a frame when it is that of the call inlined into it.
+void mark_inlined_calls(std::vector<Frame>& frames) {
+  if (std::ranges::none_of(frames, [](const Frame& frame) { return frame.pc.has_value(); })) return;
+  for (std::size_t index = 1; index < frames.size(); ++index) {
+    Frame& callee = frames[index - 1];
+    Frame& caller = frames[index];
+    if (caller.pc || caller.line == 0 || callee.line == 0) continue;
+    callee.inlined = true;
+    caller.pc = callee.pc;
+  }
+}
+
+}  // namespace
+
+bool is_same_place(const Frame& a, const Frame& b) {
+  return a.function == b.function && (!a.pc || !b.pc || a.pc == b.pc) &&
+         (a.line == 0 || b.line == 0 || a.line == b.line);
+}
+
+std::size_t TextStack::put(std::uint32_t number, ListedFrame listed) {
+  std::size_t bytes = 2 * sizeof(Entry);
+  std::vector<Variable> variables = std::exchange(listed.frame.locals, {});
+  if (number < kMaxFramesWithVariables && !variables.empty() && variables.size() >= variables_[number].size()) {
+    for (const Variable& variable : variables) bytes += sizeof variable + variable.name.size() + variable.value.size();
+    variables_[number] = std::move(variables);
+  }
+
+  const Frame& frame = listed.frame;
+  const std::string key = fmt::format("{:x}\n{}\n{}\n{}\n{}\n{}", frame.pc.value_or(0), frame.function, frame.file,
+                                      frame.line, frame.module, frame.signal_trampoline);
+  const auto [known, added] = index_.try_emplace(key, distinct_.size());
+  if (added) {
+    bytes += sizeof listed + 2 * key.size() + listed.symbol.size();
+    distinct_.push_back(std::move(listed));
+  }
+
+  const auto place = std::ranges::lower_bound(entries_, number, {}, &Entry::number);
+  if (place != entries_.end() && place->number == number) {
+    place->distinct = known->second;
+  } else if (place == entries_.end() || size() < kMaxUnorderedFrames) {
+    entries_.insert(place, {number, known->second});
+  }
+  return bytes;
+}
+
+const Frame* TextStack::find(std::uint32_t number) const {
+  const auto entry = std::ranges::lower_bound(entries_, number, {}, &Entry::number);
+  return entry != entries_.end() && entry->number == number ? &distinct_[entry->distinct].frame : nullptr;
+}
+
+bool TextStack::agrees_with(const TextStack& other) const {
+  return std::ranges::all_of(entries_, [&](const Entry& entry) {
+    const Frame* theirs = other.find(entry.number);
+    return theirs == nullptr || is_same_place(distinct_[entry.distinct].frame, *theirs);
+  });
+}
+
+bool TextStack::is_in_call(std::size_t position) const {
+  if (distinct_[entries_[position].distinct].frame.signal_trampoline) return false;
+  if (position == 0) return starts_in_call || entries_.front().number != 0;
+  return !distinct_[entries_[position - 1].distinct].frame.signal_trampoline;
+}
+
+void TextStack::check_against(ListedModules& modules) const {
+  std::vector<bool> checked(distinct_.size());
+  for (std::size_t position = 0; position < size(); ++position) {
+    const std::uint32_t distinct = entries_[position].distinct;
+    if (!checked[distinct]) modules.check(distinct_[distinct], is_in_call(position));
+    checked[distinct] = true;
+  }
+}
+
+Unit TextStack::to_unit(ListedModules& modules) const {
+  std::vector<std::uint64_t> keys(size());
+  std::ranges::transform(entries_, keys.begin(), &Entry::distinct);
+  const FoldedStack folded = fold_recursion(keys, kMaxListedFrames);
+
+  Unit unit{.notes = notes};
+  for (const KeptFrame& kept : folded.kept) {
+    const Entry& entry = entries_[kept.index];
+    std::vector<Frame> frames = modules.resolve(distinct_[entry.distinct], is_in_call(kept.index));
+    if (const auto found = variables_.find(entry.number); found != variables_.end())
+      frames.back().locals = found->second;
+    for (Frame& frame : frames) {
+      frame.found_by = FoundBy::text;
+      frame.repeat = kept.repeat;
+      unit.frames.push_back(std::move(frame));
+    }
+  }
+  mark_inlined_calls(unit.frames);
+  if (entries_.front().number == 0) unit.pc = unit.frames.front().pc;
+  if (next_number() > size()) {
+    unit.notes.push_back(
+        fmt::format("the text lacks {} of the first {}", next_number() - size(), counted(next_number(), "frame")));
+  }
+  if (folded.omitted > 0) unit.notes.push_back(counted(folded.omitted, "frame") + " in the middle are left out");
+  return unit;
+}
+
+}  // namespace coretriage::logs

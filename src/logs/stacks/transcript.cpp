@@ -1,0 +1,117 @@
+#include "logs/stacks/transcript.h"
+
+#include <algorithm>
+#include <set>
+
+#include "logs/stacks/stack_facts.h"
+
+namespace coretriage::logs {
+namespace {
+
+bool is_labelled(const ThreadLabel& label) { return label.number || label.tid; }
+
+bool is_same_thread(const ThreadLabel& a, const ThreadLabel& b) {
+  if (a.tid && b.tid) return a.tid == b.tid;
+  return a.number && a.number == b.number;
+}
+
+struct ListedThread {
+  const TextStack* stack;
+  ThreadLabel label;
+};
+
+/// A plain `bt` shows the current thread, which `thread apply all bt` then lists again under its name.
+std::vector<ListedThread> distinct_threads(const Transcript& transcript) {
+  std::vector<ListedThread> threads;
+  for (const TextStack& stack : transcript.stacks) {
+    if (stack.empty()) continue;
+    ListedThread& thread = threads.emplace_back(ListedThread{&stack, stack.label});
+    thread.label.current = thread.label.current || is_same_thread(stack.label, transcript.failed_thread);
+  }
+  const auto plain = std::ranges::find_if(
+      threads, [](const ListedThread& thread) { return thread.label.current && !is_labelled(thread.label); });
+  if (plain == threads.end()) return threads;
+
+  const auto twin = std::ranges::find_if(threads, [&](const ListedThread& thread) {
+    return is_labelled(thread.label) &&
+           (is_labelled(transcript.failed_thread) ? thread.label.current : thread.stack->agrees_with(*plain->stack));
+  });
+  if (twin == threads.end()) {
+    plain->label = transcript.failed_thread;
+    plain->label.current = true;
+    return threads;
+  }
+  twin->label.current = true;
+  if (plain->stack->size() > twin->stack->size()) twin->stack = plain->stack;
+  threads.erase(plain);
+  return threads;
+}
+
+/// For a text that does not say. In a core, gdb gives the thread that failed the number 1.
+std::size_t guess_failed_thread(const std::vector<ListedThread>& listed, const std::vector<Unit>& threads) {
+  const auto suspicion = [&](std::size_t index) {
+    return (is_dying(threads[index]) ? 4 : 0) + (is_waiting(threads[index]) ? 0 : 2) +
+           (listed[index].label.number == 1 ? 1 : 0);
+  };
+  std::size_t best = 0;
+  int highest = suspicion(best);
+  for (std::size_t index = 1; index < threads.size(); ++index) {
+    if (const int next = suspicion(index); next > highest) {
+      best = index;
+      highest = next;
+    }
+  }
+  return best;
+}
+
+void add_threads(const Transcript& transcript, ListedModules& modules, Crash& crash) {
+  const std::vector<ListedThread> listed = distinct_threads(transcript);
+  if (listed.empty()) return;
+  for (const ListedThread& thread : listed) thread.stack->check_against(modules);
+  std::set<std::int64_t> taken;
+  for (const ListedThread& thread : listed) {
+    Unit& unit = crash.threads.emplace_back(thread.stack->to_unit(modules));
+    std::int64_t id = thread.label.tid.value_or(thread.label.number.value_or(std::ssize(crash.threads)));
+    if (!taken.insert(id).second) id = *taken.insert(taken.end(), *taken.rbegin() % INT64_MAX + 1);
+    unit.name = std::to_string(id);
+    unit.thread.name = thread.label.name;
+  }
+
+  auto failed = std::ranges::find_if(listed, [](const ListedThread& thread) { return thread.label.current; });
+  if (failed == listed.end()) {
+    failed = listed.begin() + static_cast<std::ptrdiff_t>(guess_failed_thread(listed, crash.threads));
+    if (listed.size() > 1)
+      crash.warnings.emplace_back("the text does not say which thread failed; this one is a guess");
+  }
+  const auto focus = crash.threads.begin() + (failed - listed.begin());
+  std::rotate(crash.threads.begin(), focus, focus + 1);
+  crash.focus = crash.threads.front().name;
+}
+
+}  // namespace
+
+bool Transcript::has_frames() const {
+  return std::any_of(stacks.rbegin(), stacks.rend(), [](const TextStack& stack) { return !stack.empty(); });
+}
+
+Crash to_crash(const Transcript& transcript, symbols::Symbolizer& symbolizer) {
+  Crash crash{.kind = transcript.kind,
+              .time = transcript.time,
+              .pid = transcript.pid,
+              .rank = transcript.rank,
+              .stop_reason = transcript.signal,
+              .host = transcript.facts};
+  ListedModules modules(symbolizer);
+  add_threads(transcript, modules, crash);
+  modules.report(crash);
+  add_stack_facts(crash, transcript.earlier_signal);
+  if (crash.threads.empty()) {
+    crash.warnings.emplace_back(
+        "the text holds no backtrace; `coretriage run -- COMMAND` catches the next crash whole");
+  } else {
+    crash.threads.front().stop_reason = crash.stop_reason;
+  }
+  return crash;
+}
+
+}  // namespace coretriage::logs
