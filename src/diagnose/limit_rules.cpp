@@ -7,6 +7,7 @@
 
 #include "diagnose/device/cores.h"
 #include "diagnose/device/evidence.h"
+#include "diagnose/device/launch.h"
 #include "diagnose/device/tensors.h"
 #include "model/text.h"
 
@@ -51,6 +52,13 @@ std::optional<Match> kernel_without_lines(const Crash& crash) {
                  {fmt::format("The file given for {} does not hold the code that ran", kernel)},
                  "There is no source line, because the kernel binary is another build",
                  "Rebuild the sources that crashed with the same options plus -g, and give that file instead."};
+  }
+  if (is_built_in_kernel(crash)) {
+    return Match{Confidence::certain,
+                 {fmt::format("Going by its name, {} ships with CANN", kernel)},
+                 "There is no source line: the kernel looks like one of CANN's own",
+                 "Run again with ASCEND_LAUNCH_BLOCKING=1 to see which line of yours calls it, and with "
+                 "ASCEND_DUMP_SCENE=aic_err_norm_dump to keep its inputs."};
   }
   const bool has_binary = std::ranges::any_of(crash.modules, [](const Module& m) { return m.status != "missing"; });
   if (has_binary) {

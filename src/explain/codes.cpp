@@ -14,8 +14,8 @@ enum CodeColumn : std::size_t { kCode, kCodeKind, kSymbol, kCategory, kCodeMeani
 
 using TextPair = std::pair<std::string_view, std::string_view>;
 
-constexpr auto kKindNames = std::to_array<TextPair>(
-    {{"acl", "ACL error code"}, {"retcode", "task code (retCode)"}, {"ecode", "error report code"}});
+constexpr auto kKindNames =
+    std::to_array<TextPair>({{"acl", "ACL error code"}, {"retcode", "task code"}, {"ecode", "error report code"}});
 
 constexpr auto kStepOfCategory = std::to_array<TextPair>({
     {"usage", "Check the arguments of the call that returned it, and the order of the calls before it."},

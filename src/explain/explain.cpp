@@ -85,6 +85,8 @@ std::vector<Explanation> explain(std::string_view term) {
   const std::string key = lookup_key(term);
   std::vector<Explanation> found;
   add_meanings(key, found);
+  std::stable_partition(found.begin(), found.end(),
+                        [term](const Explanation& meaning) { return meaning.term == term; });
   std::uint64_t mask = key.starts_with("0x") ? parse_hex(key).value_or(0) : 0;
   if (std::popcount(mask) > (found.empty() ? kMaxBitsInMask : 1)) return found;
   for (; mask != 0; mask &= mask - 1) {

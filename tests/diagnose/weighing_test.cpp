@@ -77,6 +77,11 @@ TEST(ErrorNumbers, WithoutARuleGiveTheirMeaning) {
   EXPECT_THAT(finding.fix, HasSubstr("Suspect the device"));
 }
 
+TEST(ErrorNumbers, OfTheCubeNameTheirBuffer) {
+  EXPECT_THAT(Scene().core("aic0", {15}).finding("cube-buffer-out-of-bounds")->title, testing::EndsWith("in L0B"));
+  EXPECT_THAT(Scene().core("aic0", {15, 19}).finding("cube-buffer-out-of-bounds")->title, HasSubstr("L0B or L0C"));
+}
+
 TEST(BusError, IsDoubtedBesideAHardwareFault) {
   const Scene scene = bus_error().event(LogEventKind::core_error).event(LogEventKind::hardware_fault);
   EXPECT_THAT(scene.causes(), ElementsAre("hardware-memory-fault", "gm-out-of-bounds"));
@@ -90,6 +95,12 @@ TEST(BusError, IsDoubtedAfterAPeerFailedOnlyIfTheKernelTalksToPeers) {
   };
   EXPECT_EQ(confidence("MatmulAllReduce_1"), Confidence::possible);
   EXPECT_EQ(confidence("Add_1"), Confidence::likely);
+}
+
+TEST(BusError, InOneOfCannsKernelsPointsAtItsInputs) {
+  EXPECT_THAT(bus_error().kernel("Mul_fp16_high_performance_2").finding("gm-out-of-bounds")->fix,
+              HasSubstr("CANN's own"));
+  EXPECT_THAT(bus_error().kernel("mul_custom").finding("gm-out-of-bounds")->fix, HasSubstr("offset plus length"));
 }
 
 TEST(BusError, NamesAnUnreadableTensor) {

@@ -2,7 +2,9 @@
 
 #include <algorithm>
 #include <array>
+#include <string>
 #include <utility>
+#include <vector>
 
 #include "diagnose/device/copy_count.h"
 #include "diagnose/device/cores.h"
@@ -29,6 +31,18 @@ std::optional<Match> ub_out_of_bounds(const Crash& crash) {
                {bit->name + " is named for an overrun, though it is documented as a misalignment"}};
 }
 
+/// Names the buffer in the title, if the evidence names just one.
+void name_cube_buffer(Match& match) {
+  const std::string evidence = join(match.evidence, "\n");
+  std::vector<std::string_view> named;
+  for (const std::string_view buffer : {"L1", "L0A", "L0B", "L0C"}) {
+    if (contains_any(evidence, {fmt::format("end of {}", buffer), fmt::format(" on {} ", buffer)}))
+      named.push_back(buffer);
+  }
+  if (named.size() == 1)
+    match.title = fmt::format("A matrix tile runs past the end of its buffer in {}", named.front());
+}
+
 std::optional<Match> cube_buffer_out_of_bounds(const Crash& crash) {
   auto match = match_bits(crash, "cube-buffer-out-of-bounds");
   if (match && crash.chip == "legacy" && match->confidence != Confidence::certain) {
@@ -36,7 +50,9 @@ std::optional<Match> cube_buffer_out_of_bounds(const Crash& crash) {
     match->evidence.emplace_back("On this chip one core has both L1 and UB, and the bit does not say which it was");
     match->fix = "Compare the copy's length with the size that its buffer was given, and all buffers with L1 and UB.";
   }
-  return either(std::move(match), match_illegal_access(crash, {"L1", "L0A", "L0B", "L0C", "BT", "FB"}));
+  match = either(std::move(match), match_illegal_access(crash, {"L1", "L0A", "L0B", "L0C", "BT", "FB"}));
+  if (match) name_cube_buffer(*match);
+  return match;
 }
 
 std::optional<Match> scalar_local_out_of_bounds(const Crash& crash) {

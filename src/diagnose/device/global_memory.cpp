@@ -68,6 +68,11 @@ void weigh_bus_error(const Crash& crash, Match& match) {
 std::optional<Match> match_bus_error(const Crash& crash, std::string_view finding) {
   auto match = match_bits(crash, finding);
   if (!match) return std::nullopt;
+  if (is_built_in_kernel(crash)) {
+    match->fix =
+        "This looks like one of CANN's own operators, so check what it is given: tensors that are on this device and "
+        "not yet freed, with the shapes and the index values that it expects.";
+  }
   add_tensor_evidence(crash, *match);
   weigh_bus_error(crash, *match);
   return match;

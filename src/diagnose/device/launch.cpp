@@ -16,6 +16,10 @@ bool is_communication_kernel(const Crash& crash) {
   return contains_any(name, {"moedistribute", "allreduce", "allgather", "reducescatter", "alltoall", "hccl"});
 }
 
+bool is_built_in_kernel(const Crash& crash) {
+  return !crash.user_frame && contains_any(crash.kernel, {"_high_performance", "_high_precision"});
+}
+
 std::optional<std::string> bounds_trap_code(const Crash& crash) {
   const auto is_bounds_trap = [](const std::string& code) {
     return is_any_of(code, {"507042", "507043", "507044", "507045"});

@@ -11,6 +11,8 @@ namespace coretriage::diagnose {
 
 /// Whether the kernel, going by its name, exchanges data with other devices.
 [[nodiscard]] bool is_communication_kernel(const Crash& crash);
+/// Whether the kernel, going by its name, is one that ships with CANN: the user can change only its inputs.
+[[nodiscard]] bool is_built_in_kernel(const Crash& crash);
 /// The code, 507042 to 507045, with which the device's own bounds check stopped the kernel.
 [[nodiscard]] std::optional<std::string> bounds_trap_code(const Crash& crash);
 /// The line that shows that the kernel stopped itself, as a failed assert does. May be null.

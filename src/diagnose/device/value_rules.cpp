@@ -34,7 +34,8 @@ std::optional<Match> kernel_divide_by_zero(const Crash& crash) {
     if (words[i] == "0") offsets.push_back(std::to_string(i * sizeof(std::uint32_t)));
   }
   if (!offsets.empty()) {
-    match->evidence.push_back(fmt::format("The tiling data has a zero 32-bit word at byte {}", join(offsets, ", ")));
+    match->evidence.push_back("The tiling data, read as 32-bit words, has a zero at byte " +
+                              join(offsets, " and at byte "));
   }
   return match;
 }

@@ -37,7 +37,7 @@ std::ptrdiff_t severity_order(const SanitizerRecord& record) {
 
 }  // namespace
 
-void RecordSet::add(SanitizerRecord record) {
+void RecordSet::add(const SanitizerRecord& record) {
   ++counts_[record.kind];
   // A record without a serial number comes after the one printed before it.
   last_serial_ = record.serial.value_or(last_serial_);

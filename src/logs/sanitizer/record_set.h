@@ -17,7 +17,7 @@ inline constexpr std::size_t kMaxRecordTextBytes = std::size_t{16} << 20;
 /// The records of one log, with those that report the same fault at the same place folded together.
 class RecordSet {
  public:
-  void add(SanitizerRecord record);
+  void add(const SanitizerRecord& record);
   [[nodiscard]] bool empty() const { return entries_.empty(); }
   /// Sets `counts` and `records`: the most severe first, and in the order of the run within one severity.
   void move_into(Crash& crash);

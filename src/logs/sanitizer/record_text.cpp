@@ -116,6 +116,8 @@ std::optional<RecordText> RecordText::from_register_warning(std::string_view sta
 }
 
 void RecordText::add(std::string_view line) {
+  bytes_read_ += line.size();
+  if (bytes_read_ > kMaxRecordBytes) return;
   if (line.starts_with('#')) {
     add_frame(line);
   } else if (line.starts_with("at ")) {

@@ -11,6 +11,7 @@ namespace coretriage::logs {
 
 inline constexpr std::size_t kMaxRecordFrames = 128;
 inline constexpr std::size_t kMaxRecordAccesses = 256;
+inline constexpr std::size_t kMaxRecordBytes = std::size_t{1} << 20;
 
 /// A record in the making.
 class RecordText {
@@ -40,6 +41,7 @@ class RecordText {
   [[nodiscard]] std::vector<Frame>& current_frames();
 
   SanitizerRecord record_;
+  std::size_t bytes_read_ = 0;
   bool has_last_line_ = false;  ///< The line after which only frames can follow.
   bool awaits_frame_ = false;
   bool overflowed_ = false;  ///< It has more accesses than are kept.

@@ -22,7 +22,7 @@ namespace {
 
 constexpr std::string_view kRecordMark = "======";
 constexpr std::string_view kStatusTag = "[mssanitizer]";
-constexpr std::size_t kMaxRecordWriters = 256;
+constexpr std::size_t kMaxRecordWriters = 64;
 /// The program's own output can land in the middle of a record. After this many such lines the record is over.
 constexpr std::uint64_t kMaxForeignLines = 16;
 
