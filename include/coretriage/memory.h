@@ -1,0 +1,16 @@
+#pragma once
+
+#include <cstddef>
+#include <string_view>
+
+#include "coretriage/model/detail.h"
+
+namespace coretriage {
+
+/// The size of one element of a type such as `f16`, `float16` or `int32_t`. Throws `Error` for an unknown type.
+[[nodiscard]] std::size_t element_bytes(std::string_view type);
+
+/// Fills `as` and `values` from the bytes that were read. Throws `Error` for an unknown type.
+void interpret_memory(MemoryRead& read, std::string_view type);
+
+}  // namespace coretriage

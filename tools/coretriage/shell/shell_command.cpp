@@ -1,0 +1,94 @@
+#include "shell_command.h"
+
+#include <fmt/core.h>
+#include <unistd.h>
+
+#include <algorithm>
+#include <filesystem>
+#include <iostream>
+#include <string>
+#include <system_error>
+#include <utility>
+
+#include "../triage_command.h"
+#include "commands.h"
+#include "coretriage/error.h"
+#include "line_editor.h"
+
+namespace coretriage::cli {
+namespace {
+
+constexpr std::string_view kShellPrompt = "(coretriage) ";
+
+/// Returns whether the command succeeded.
+bool run_shell_line(shell::Session& session, std::string_view line) {
+  try {
+    shell::execute(session, line);
+  } catch (const Error& error) {
+    std::cout.flush();
+    std::cerr << "error: " << terminal_safe(error.what()) << '\n';
+    return false;
+  }
+  std::cout.flush();
+  return true;
+}
+
+void converse(shell::Session& session) {
+  session.print().crash(session.crash());
+  std::cout << '\n';
+  if (session.crashes().size() > 1) {
+    session.say(fmt::format("This is crash 1 of {}: 'info crashes' lists them.", session.crashes().size()));
+  }
+  session.say("The commands are gdb's and msDebug's: 'help' lists them, and Tab completes them.");
+  std::cout.flush();
+  shell::LineEditor editor(std::string(kShellPrompt), [&](std::string_view line) { return shell::completions(session, line); });
+  while (!session.finished) {
+    const auto line = editor.read_line();
+    if (!line) break;
+    run_shell_line(session, *line);
+  }
+}
+
+/// Echoes each command, so that the output reads as a session. As in sh, the last command gives the status.
+bool run_script(shell::Session& session) {
+  session.print().headline(session.crash());
+  bool succeeded = true;
+  for (std::string line; !session.finished && std::cout && std::getline(std::cin, line);) {
+    line.erase(line.find_last_not_of(" \t\r") + 1);
+    if (line.empty() || line.starts_with('#')) continue;
+    std::cout << kShellPrompt << terminal_safe(line) << '\n';
+    succeeded = run_shell_line(session, line);
+  }
+  return succeeded;
+}
+
+}  // namespace
+
+int shell_command(const Arguments& arguments) {
+  std::vector<std::string> inputs = arguments.operands;
+  if (std::ranges::count(inputs, "-") != 0) throw Error("the shell reads commands from standard input: save the text to a file");
+  if (arguments.format != "text" || !arguments.output.empty()) throw Error("the shell prints text only: --format and -o do not apply");
+  Options options = arguments.options;
+  // msDebug names the core file with --core.
+  if (std::error_code ignored; std::filesystem::is_regular_file(options.detail.core, ignored)) {
+    inputs.push_back(std::exchange(options.detail.core, {}));
+  }
+  Triage triage(inputs, std::move(options));
+  Report report = triage.run();
+  const bool all_read = report.errors.empty();
+  print_errors(report);
+  const RenderOptions style = render_options(arguments, isatty(STDOUT_FILENO) != 0);
+  if (report.crashes.empty()) {
+    render(report, style, std::cout);
+    return all_read ? kSuccess : kUnusable;
+  }
+  shell::Session session(triage, std::move(report), style, std::cout);
+  if (isatty(STDIN_FILENO) != 0 && isatty(STDOUT_FILENO) != 0) {
+    converse(session);
+  } else if (!run_script(session)) {
+    return kUnusable;
+  }
+  return all_read ? kSuccess : kUnusable;
+}
+
+}  // namespace coretriage::cli

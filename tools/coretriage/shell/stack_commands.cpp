@@ -1,0 +1,174 @@
+#include "stack_commands.h"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+#include <string>
+
+#include "coretriage/error.h"
+
+namespace coretriage::cli::shell {
+namespace {
+
+constexpr std::uint32_t kFrameSourceRadius = 3;
+constexpr std::uint32_t kListRadius = 5;
+
+void print_selected_frame(Session& session) {
+  const Frame& frame = session.frame();
+  session.print().frame(frame, session.frame_index());
+  if (frame.line == 0) return;
+  if (const auto excerpt = session.source(frame.line, kFrameSourceRadius)) session.print().source(*excerpt, frame.line);
+}
+
+void print_selected_unit(Session& session) {
+  session.print().unit(session.unit());
+  if (session.has_frame()) print_selected_frame(session);
+}
+
+void print_frames_with_locals(Session& session, std::size_t first, std::size_t last) {
+  for (std::size_t i = first; i < last; ++i) {
+    session.print().frame(session.unit().frames[i], i);
+    try {
+      session.print().variables(session.locals(i));
+    } catch (const Error& error) {
+      session.say(error.what());
+    }
+  }
+}
+
+bool select_named_unit(Session& session, const std::string& name) {
+  const auto found = std::ranges::find(session.units(), name, &Unit::name);
+  if (found == session.units().end()) return false;
+  session.select_unit(static_cast<std::size_t>(found - session.units().begin()));
+  return true;
+}
+
+void require_cores(const Session& session) {
+  if (session.crash().cores.empty()) throw Error(session.crash().source + " names no AI core");
+}
+
+void choose_core(Session& session, Words words, std::string_view type) {
+  require_cores(session);
+  if (words.empty()) throw Error(fmt::format("which core? For example: ascend {} 0", type));
+  const std::string name = fmt::format("{}{}", type, optional_number(words, "a core number", 0));
+  if (!select_named_unit(session, name)) throw Error("there is no core " + name + "; 'ascend info cores' lists them");
+  print_selected_unit(session);
+}
+
+}  // namespace
+
+void show_backtrace(Session& session, Words words) {
+  const std::size_t count = session.unit().frames.size();
+  std::size_t first = 0;
+  std::size_t last = count;
+  bool with_locals = false;
+  for (const std::string& word : words) {
+    if (word == "all") return show_all_backtraces(session, {});
+    if (word == "full" || word == "-full") {
+      with_locals = true;
+    } else if (word.starts_with('-')) {
+      first = count - std::min<std::uint64_t>(count, require_number(word.substr(1), "a number of frames"));
+    } else {
+      last = std::min<std::uint64_t>(count, require_number(word, "a number of frames, 'full' or 'all'"));
+    }
+  }
+  if (with_locals) {
+    print_frames_with_locals(session, first, last);
+  } else {
+    session.print().backtrace(session.unit(), first, last, session.frame_index());
+  }
+}
+
+void show_all_backtraces(Session& session, Words words) {
+  if (!words.empty() && words.front() != "bt" && words.front() != "backtrace" && words.front() != "where") {
+    throw Error("only 'bt' can be applied to all threads");
+  }
+  const std::size_t limit = words.empty() ? SIZE_MAX : optional_number(words.subspan(1), "a number of frames", SIZE_MAX);
+  const Unit& selected = session.unit();
+  for (const Unit& unit : session.units()) {
+    if (&unit != &session.units().front()) session.out() << '\n';
+    session.print().backtrace(unit, 0, limit, &unit == &selected ? std::optional(session.frame_index()) : std::nullopt);
+  }
+}
+
+void choose_frame(Session& session, Words words) {
+  session.select_frame(optional_number(words, "a frame number", session.frame_index()));
+  print_selected_frame(session);
+}
+
+void frame_up(Session& session, Words words) {
+  const std::size_t callers = session.has_frame() ? session.unit().frames.size() - 1 - session.frame_index() : 0;
+  if (callers == 0) throw Error("this is the outermost frame");
+  session.select_frame(session.frame_index() + std::min<std::uint64_t>(callers, optional_number(words, "a count", 1)));
+  print_selected_frame(session);
+}
+
+void frame_down(Session& session, Words words) {
+  const std::size_t callees = session.has_frame() ? session.frame_index() : 0;
+  if (callees == 0) throw Error("this is the innermost frame");
+  session.select_frame(callees - std::min<std::uint64_t>(callees, optional_number(words, "a count", 1)));
+  print_selected_frame(session);
+}
+
+void list_source(Session& session, Words words) {
+  const Frame& frame = session.frame();
+  if (frame.line == 0) throw Error("this frame has no source line: its code was built without -g");
+  const std::uint64_t next = session.listed_to == 0 ? frame.line : std::uint64_t{session.listed_to} + kListRadius + 1;
+  const auto centre = static_cast<std::uint32_t>(std::min<std::uint64_t>(optional_number(words, "a line number", next), INT32_MAX));
+  auto excerpt = session.source(centre, kListRadius);
+  if (!excerpt && words.empty() && session.listed_to != 0) {
+    // Near the end of the file the middle line does not exist, but a few before it may.
+    excerpt = session.source(session.listed_to + 1, kListRadius);
+    if (excerpt && excerpt->first_line <= session.listed_to) {
+      excerpt->lines.erase(excerpt->lines.begin(), excerpt->lines.begin() + (session.listed_to + 1 - excerpt->first_line));
+      excerpt->first_line = session.listed_to + 1;
+    }
+  }
+  if (!excerpt && session.source(frame.line, 0)) throw Error("there are no more lines of " + frame.file);
+  if (!excerpt) throw Error("the source " + frame.file + " is not at hand; --source-map OLD=NEW says where it is");
+  session.print().source(*excerpt, frame.line);
+  session.listed_to = excerpt->first_line + static_cast<std::uint32_t>(excerpt->lines.size()) - 1;
+}
+
+void show_units(Session& session, Words /*words*/) { session.print().units(session.units(), session.unit().name); }
+
+void choose_unit(Session& session, Words words) {
+  if (!words.empty() && !session.units().empty() && !select_named_unit(session, lower_case(words.front()))) {
+    const std::uint64_t number = as_number(words.front()).value_or(0);
+    if (number == 0 || number > session.units().size()) {
+      throw Error(fmt::format("there is no '{}' here; 'info threads' lists what there is", words.front()));
+    }
+    session.select_unit(number - 1);
+  }
+  print_selected_unit(session);
+}
+
+void choose_vector_core(Session& session, Words words) { choose_core(session, words, "aiv"); }
+
+void choose_cube_core(Session& session, Words words) { choose_core(session, words, "aic"); }
+
+void show_npu_summary(Session& session, Words /*words*/) {
+  const Crash& crash = session.crash();
+  if (crash.tensors.empty()) require_cores(session);
+  session.print().headline(crash);
+  if (!crash.cores.empty()) {
+    session.out() << '\n';
+    show_units(session, {});
+  }
+  session.out() << '\n';
+  session.print().launch(crash);
+}
+
+void show_crashes(Session& session, Words /*words*/) { session.print().crashes(session.crashes(), session.crash_index()); }
+
+void choose_crash(Session& session, Words words) {
+  const std::uint64_t number = optional_number(words, "a crash number", session.crash_index() + 1);
+  if (number == 0 || number > session.crashes().size()) {
+    throw Error(fmt::format("there is no crash {}: the crashes are 1 to {}", number, session.crashes().size()));
+  }
+  session.select_crash(number - 1);
+  session.print().headline(session.crash());
+  if (session.has_frame()) print_selected_frame(session);
+}
+
+}  // namespace coretriage::cli::shell
