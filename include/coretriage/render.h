@@ -58,7 +58,9 @@ class TextPrinter {
   /// One frame, with its address and full path.
   void frame(const Frame& frame, std::size_t index) const;
   void source(const Excerpt& excerpt, std::uint32_t marked_line) const;
-  /// One line for each thread or core.
+  /// A line that names a thread or core, with its stop reason.
+  void unit(const Unit& unit) const;
+  /// One numbered line for each thread or core.
   void units(const std::vector<Unit>& units, std::string_view selected) const;
 
   void registers(const std::vector<Register>& registers) const;

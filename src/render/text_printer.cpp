@@ -1,4 +1,4 @@
-#include <fmt/core.h>
+
 
 #include <algorithm>
 #include <utility>
@@ -30,6 +30,8 @@ void print_section(Section section, const RenderOptions& options, std::ostream& 
   article.add(std::move(section));
   print_article(std::move(article), options, out);
 }
+
+std::string stopped_unit(const Unit& unit) { return unit_title(unit) + prefixed(", stop reason = ", unit.stop_reason); }
 
 void print_table(Table table, const RenderOptions& options, std::ostream& out) {
   Section section;
@@ -87,7 +89,7 @@ void TextPrinter::findings(const Crash& crash) const {
 
 void TextPrinter::backtrace(const Unit& unit, std::size_t first, std::size_t last,
                             std::optional<std::size_t> selected) const {
-  Section section = titled(backtrace_title(unit) + prefixed(", stop reason = ", unit.stop_reason));
+  Section section = titled("Backtrace of " + stopped_unit(unit));
   Table listing;
   for (std::size_t i = first; i < std::min(last, unit.frames.size()); ++i) {
     listing.rows.push_back(frame_row(unit.frames[i], i, options_.all ? Extent::all : Extent::screen));
@@ -107,6 +109,10 @@ void TextPrinter::frame(const Frame& frame, std::size_t index) const {
 
 void TextPrinter::source(const Excerpt& excerpt, std::uint32_t marked_line) const {
   print_table(source_listing(excerpt, marked_line, UINT32_MAX), options_, *out_);
+}
+
+void TextPrinter::unit(const Unit& unit) const {
+  print_article({.headline = {{"Selected " + stopped_unit(unit), Tone::strong}}}, options_, *out_);
 }
 
 void TextPrinter::units(const std::vector<Unit>& units, std::string_view selected) const {

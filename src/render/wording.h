@@ -48,6 +48,7 @@ template <class Optional>
 
 /// The units' names; runs of cores as ranges: "aic2, aiv42-47".
 [[nodiscard]] std::string unit_names(const std::vector<const Unit*>& units, std::size_t limit);
+[[nodiscard]] inline bool is_core(const Unit& unit) { return unit.name.starts_with("ai"); }
 [[nodiscard]] bool has_reason(std::string_view stop_reason);
 /// "MTE_ERROR", or what there is to say without a stop reason.
 [[nodiscard]] std::string fault_of(const Crash& crash);

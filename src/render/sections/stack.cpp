@@ -193,14 +193,14 @@ std::string pc_phrase(const Unit& unit) {
   return phrase;
 }
 
-std::string backtrace_title(const Unit& unit) {
-  if (!unit.name.starts_with("ai")) return "Backtrace of thread " + unit.name;
+std::string unit_title(const Unit& unit) {
+  if (!is_core(unit)) return (parse_number(unit.name) ? "thread " : "") + unit.name;
   const std::string facts = join_present({numbered("block", unit.block), pc_phrase(unit)}, ", ");
-  return "Backtrace of " + unit.name + (facts.empty() ? "" : " (" + facts + ")");
+  return unit.name + (facts.empty() ? "" : " (" + facts + ")");
 }
 
 Section backtrace_section(const Unit& unit, std::optional<std::size_t> marked, Extent extent) {
-  Section section = titled(backtrace_title(unit));
+  Section section = titled("Backtrace of " + unit_title(unit));
   section.add(stack_listing(unit.frames, marked, extent));
   const std::size_t notes = std::min(unit.notes.size(), limit_for(extent, kUnitNotesOnScreen));
   for (std::size_t i = 0; i < notes; ++i) section.say(fitted(unit.notes[i], extent), Tone::caution);

@@ -16,8 +16,8 @@ namespace coretriage::rendering {
 [[nodiscard]] Table stack_listing(const std::vector<Frame>& frames, std::optional<std::size_t> marked, Extent extent);
 /// "pc 0x1a4, corrected from 0x1c8". Empty without a pc.
 [[nodiscard]] std::string pc_phrase(const Unit& unit);
-/// "Backtrace of aiv42 (pc 0x1a4, corrected from 0x1c8)"
-[[nodiscard]] std::string backtrace_title(const Unit& unit);
+/// "aiv42 (pc 0x1a4, corrected from 0x1c8)", "thread 4711"
+[[nodiscard]] std::string unit_title(const Unit& unit);
 /// The stack of a thread or core, with what is uncertain about it.
 [[nodiscard]] Section backtrace_section(const Unit& unit, std::optional<std::size_t> marked, Extent extent);
 

@@ -63,6 +63,7 @@ std::string frame_title(std::string_view what, const Frame& frame, std::size_t i
 Section selected_frame(const Crash& crash) {
   const std::vector<Frame>& frames = crash.focus_frames();
   if (!crash.selection || crash.selection->frame >= frames.size()) return {};
+  if (crash.user_frame_index() == crash.selection->frame) return {};  // "Where" has shown it.
   const Frame& frame = frames[crash.selection->frame];
   Section section = titled(frame_title("Frame", frame, crash.selection->frame));
   if (crash.selection->excerpt) {
@@ -127,7 +128,7 @@ Section memory_section(const MemoryRead& read) {
   const std::string extent = read.hex.empty() ? "" : ", " + counted(read.hex.size() / 2, "byte");
   Section section = titled(fmt::format("Memory {}:{}{}{}", read.space, hex(read.address), extent,
                                        read.values.empty() ? "" : prefixed(" as ", read.as)));
-  section.add(read.values.empty() ? byte_listing(read) : value_listing(read));
+  section.add(read.values.empty() || read.as == "hex" ? byte_listing(read) : value_listing(read));
   if (!read.refusal.empty()) {
     section.say((read.hex.empty() ? "Cannot be read: " : "The rest cannot be read: ") + read.refusal, Tone::caution);
   }
@@ -148,7 +149,7 @@ Table instruction_listing(const std::vector<Instruction>& instructions) {
 void add_requested_state(Article& article, const Crash& crash, Extent extent) {
   const Unit* focus = crash.find_unit(crash.focus);
   const bool has_registers = focus != nullptr && !focus->registers.empty();
-  if (extent != Extent::brief) article.add(code_section(crash, extent == Extent::all || has_registers));
+  if (extent != Extent::brief) article.add(code_section(crash, extent == Extent::all || has_registers || crash.selection));
   article.add(selected_frame(crash));
   const std::vector<Frame>& frames = crash.focus_frames();
   for (std::size_t i = 0; i < frames.size(); ++i) {

@@ -197,13 +197,14 @@ std::vector<Section> other_stacks(const Crash& crash, Extent extent) {
 }
 
 Table unit_table(const std::vector<Unit>& units, std::string_view selected) {
-  const bool cores = !units.empty() && units.front().name.starts_with("ai");
-  Table table{.header = {cores ? "Core" : "Thread", cores ? "" : "Name", "Stop reason", "PC", "Where"}};
+  const bool cores = !units.empty() && is_core(units.front());
+  Table table{.header = {cores ? "" : "N", cores ? "Core" : "Id", "Stop reason", "PC", "Where"}};
   for (const Unit& unit : units) {
     const Frame* frame = telling_frame(unit.frames);
-    const std::string place = cores ? (frame == nullptr ? "" : position_of(*frame)) : thread_place(unit);
-    table.rows.push_back({{{unit.name},
-                           {unit.thread.name},
+    const bool is_thread = parse_number(unit.name).has_value();
+    const std::string place = is_thread ? thread_place(unit) : frame == nullptr ? "" : position_of(*frame);
+    table.rows.push_back({{{cores ? "" : std::to_string(table.rows.size() + 1), Tone::faint},
+                           {join_present({unit.name, unit.thread.name}, " ")},
                            {unit.stop_reason, has_failed(unit) ? Tone::alarm : Tone::faint},
                            {unit.pc ? hex(*unit.pc) : ""},
                            {place, Tone::place}},

@@ -7,13 +7,17 @@
 #include <filesystem>
 #include <iostream>
 #include <string>
+#include <string_view>
 #include <system_error>
 #include <utility>
+#include <vector>
 
-#include "../triage_command.h"
+
 #include "commands.h"
+#include "console.h"
 #include "coretriage/error.h"
 #include "line_editor.h"
+#include "triage_command.h"
 
 namespace coretriage::cli {
 namespace {
@@ -26,7 +30,7 @@ bool run_shell_line(shell::Session& session, std::string_view line) {
     shell::execute(session, line);
   } catch (const Error& error) {
     std::cout.flush();
-    std::cerr << "error: " << terminal_safe(error.what()) << '\n';
+    complain(error.what());
     return false;
   }
   std::cout.flush();
@@ -74,10 +78,10 @@ int shell_command(const Arguments& arguments) {
     inputs.push_back(std::exchange(options.detail.core, {}));
   }
   Triage triage(inputs, std::move(options));
-  Report report = triage.run();
+  Report report = run_triage(triage, arguments);
   const bool all_read = report.errors.empty();
-  print_errors(report);
-  const RenderOptions style = render_options(arguments, isatty(STDOUT_FILENO) != 0);
+  for (const InputError& error : report.errors) complain(error.source + ": " + error.message);
+  const RenderOptions style = render_options(arguments, std::cout);
   if (report.crashes.empty()) {
     render(report, style, std::cout);
     return all_read ? kSuccess : kUnusable;
