@@ -9,6 +9,7 @@
 
 #include "coretriage/error.h"
 #include "coretriage/explain.h"
+#include "explain_command.h"
 #include "memory_command.h"
 #include "stack_commands.h"
 #include "state_commands.h"
@@ -40,13 +41,12 @@ void show_tensors(Session& session, Words /*words*/) {
 
 void show_headline(Session& session, Words /*words*/) { session.print().headline(session.crash()); }
 
-void explain_terms(Session& session, Words words) {
+void explain_terms(Session& /*session*/, Words words) {
   if (words.empty()) throw Error("explain what? It takes an error code, an error bit, a stop reason or a finding id");
   for (const std::string& term : words) {
-    const std::vector<Explanation> explanations = explain(term);
-    if (explanations.empty()) throw Error(fmt::format("'{}' is no known code or name", term));
-    write_text(explanations, session.out());
+    if (explain(term).empty()) throw Error(fmt::format("'{}' is no known code or name", term));
   }
+  (void)explain_command({.operands = {words.begin(), words.end()}});
 }
 
 void refuse_to_run(Session& /*session*/, Words /*words*/) {
@@ -60,26 +60,32 @@ void show_help(Session& session, Words words);
 constexpr auto kShellCommands = std::to_array<ShellCommand>({
     {"why", "", "the findings, with all their evidence and fixes", show_findings},
     {"report", "", "the one-screen report", show_report},
-    {"bt,backtrace,where,thread backtrace", "[N|-N|full|all]", "the stack: its inner or outer N frames, with variables, or of all", show_backtrace},
+    {"bt,backtrace,where,thread backtrace", "[N|-N|full|all]",
+     "the stack: its inner or outer N frames, with variables, or of all", show_backtrace},
     {"thread apply all", "bt [N]", "every stack", show_all_backtraces},
     {"frame,f,frame select,frame info,info frame", "[N]", "show or select a frame", choose_frame},
     {"up", "[N]", "select the caller", frame_up},
     {"down", "[N]", "select the callee", frame_down},
     {"list,l,source list", "[LINE]", "the frame's source; again for the next lines", list_source},
-    {"info threads,thread list,info records,info cores,ascend info cores,ascend info blocks", "", "the threads, cores or sanitizer records", show_units},
-    {"thread,t,thread select,record,core", "[ID|N]", "select one by id or name, or by its number in that list", choose_unit},
+    {"info threads,thread list,info records,info cores,ascend info cores,ascend info blocks", "",
+     "the threads, cores or sanitizer records", show_units},
+    {"thread,t,thread select,record,core", "[ID|N]", "select one by id or name, or by its number in that list",
+     choose_unit},
     {"ascend info summary", "", "every core with its pc and line, and the kernel's tensors", show_npu_summary},
-    {"ascend info devices,ascend info tasks,ascend info stream", "", "the chip, device, stream and task", show_headline},
+    {"ascend info devices,ascend info tasks,ascend info stream", "", "the chip, device, stream and task",
+     show_headline},
     {"ascend aiv", "N", "select a vector core", choose_vector_core},
     {"ascend aic", "N", "select a cube core", choose_cube_core},
-    {"info registers,info r,info all-registers,register read,re r", "[NAME...]", "registers, with error fields decoded", show_registers},
+    {"info registers,info r,info all-registers,register read,re r", "[NAME...]", "registers, with error fields decoded",
+     show_registers},
     {"info locals,frame variable,var,v", "[NAME...]", "the frame's arguments and local variables", show_variables},
     {"info args", "", "its arguments", show_arguments},
     {"print,p", "NAME|$REGISTER", "one variable or register", print_value},
     {"x,memory read", "[/NFU] ADDRESS", "memory; also -m SPACE -f TYPE -s BYTES -c LINES -E SKIP", examine_memory},
     {"disassemble", "[N]", "the frame's instruction, with N on each side", show_disassembly},
     {"info tensors", "", "the kernel's tensors and arguments", show_tensors},
-    {"info modules,info sharedlibrary,image list", "", "the executable and libraries, and which were found", show_modules},
+    {"info modules,info sharedlibrary,image list", "", "the executable and libraries, and which were found",
+     show_modules},
     {"info crashes", "", "the crashes in the inputs", show_crashes},
     {"crash", "[N]", "select one of them", choose_crash},
     {"explain", "CODE|NAME", "what an error code, error bit or finding means", explain_terms},
@@ -123,7 +129,8 @@ std::string unknown_command(Words words) {
     for (const std::string& word : name.words) choices += " " + word;
   }
   const std::string typed = words.front() + (choices.empty() || words.size() == 1 ? "" : " " + words[1]);
-  return fmt::format("unknown command '{}'; {}", typed, choices.empty() ? "'help' lists the commands" : "try" + choices);
+  return fmt::format("unknown command '{}'; {}", typed,
+                     choices.empty() ? "'help' lists the commands" : "try" + choices);
 }
 
 /// The longest name wins, and then the one whose last word was typed in full.
@@ -144,13 +151,15 @@ const CommandName& find_command(Words words) {
   }
   if (best == nullptr) throw Error(unknown_command(words));
   if (rival != nullptr) {
-    throw Error(fmt::format("'{}' could be '{}' or '{}'", words[best->words.size() - 1], best->words.back(), rival->words.back()));
+    throw Error(fmt::format("'{}' could be '{}' or '{}'", words[best->words.size() - 1], best->words.back(),
+                            rival->words.back()));
   }
   return *best;
 }
 
 std::vector<std::string> help_row(const ShellCommand& command) {
-  return {fmt::format("{} {}", command.names.substr(0, command.names.find(',')), command.arguments), std::string(command.help)};
+  return {fmt::format("{} {}", command.names.substr(0, command.names.find(',')), command.arguments),
+          std::string(command.help)};
 }
 
 void show_help(Session& session, Words words) {
