@@ -1,6 +1,7 @@
 #include "logs/stacks/gdb_frame.h"
 
 #include <algorithm>
+#include <utility>
 #include <vector>
 
 #include "logs/cursor.h"
@@ -195,7 +196,7 @@ bool GdbFrame::add_line(std::string_view line) {
   if (line.empty()) return ++lines_ <= kMaxFrameLines;
   if (variable_indent_ != 0 || !is_continued_by(line)) return add_variable_line(line);
   if (++lines_ > kMaxFrameLines || text_.size() + line.size() > kMaxWrappedFrameBytes) return false;
-  if (is_blank_character(line.front()) || text_.ends_with(',')) text_ += ' ';
+  if (std::exchange(trailing_blank_, false) || is_blank_character(line.front()) || text_.ends_with(',')) text_ += ' ';
   text_ += trim(line);
   last_width_ = line.size();
   frame_ = parse_gdb_frame(text_);

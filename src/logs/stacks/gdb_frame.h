@@ -21,6 +21,8 @@ class GdbFrame {
 
   /// Returns false if the line is no part of this frame.
   bool add_line(std::string_view line);
+  /// The latest line ended in a blank, which belongs between it and its continuation.
+  void note_trailing_blank() { trailing_blank_ = true; }
   /// Nothing if the text turned out to be no frame.
   [[nodiscard]] std::optional<Frame> finish() &&;
 
@@ -32,6 +34,7 @@ class GdbFrame {
   std::size_t first_line_size_;
   std::size_t last_width_;
   std::size_t lines_ = 1;
+  bool trailing_blank_ = false;
   std::optional<Frame> frame_;  ///< Set while the text so far is a whole frame.
   std::size_t variable_indent_ = 0;
 };

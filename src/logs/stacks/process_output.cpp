@@ -50,6 +50,7 @@ bool ProcessOutput::read(const Line& line) {
     if (auto signal = mentioned_signal(line.text)) mention_ = {line_, std::move(*signal)};
     return false;
   }
+  if (frame_ && line.width > line.whole.size()) frame_->text.note_trailing_blank();
   if (now_.first_line == 0) now_.first_line = line_;
   now_.last_line = line_;
   if (line.rank) now_.transcript.rank = line.rank;
