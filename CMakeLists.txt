@@ -3,7 +3,10 @@ project(coretriage VERSION 0.1.0 LANGUAGES CXX
   DESCRIPTION "Names the line and the cause of a Linux or Ascend NPU crash")
 
 option(CORETRIAGE_TESTS "Build the tests" OFF)
+option(CORETRIAGE_STATIC "Make one executable that needs no shared library" OFF)
 option(CORETRIAGE_WERROR "Treat warnings as errors" OFF)
+
+option(CMAKE_UNITY_BUILD "Compile each folder as one file: a full build is three times as fast, a rebuild slower" ON)
 
 if(NOT CMAKE_BUILD_TYPE)
   set(CMAKE_BUILD_TYPE Release CACHE STRING "Build type" FORCE)
@@ -17,8 +20,11 @@ set(CMAKE_EXPORT_COMPILE_COMMANDS ON)
 add_compile_options(-Wall -Wextra -Wshadow -Wno-missing-field-initializers
   $<$<BOOL:${CORETRIAGE_WERROR}>:-Werror>)
 
+include(tools/cmake/Libraries.cmake)
+
 add_subdirectory(src)
 add_subdirectory(tools/coretriage)
+include(tools/cmake/Packaging.cmake)
 if(CORETRIAGE_TESTS)
   enable_testing()
   add_subdirectory(tests)

@@ -1,6 +1,3 @@
-find_package(Threads REQUIRED)
-find_package(fmt REQUIRED)
-
 file(GLOB_RECURSE sources CONFIGURE_DEPENDS *.cpp)
 add_library(coretriage STATIC ${sources})
 add_library(coretriage::coretriage ALIAS coretriage)
@@ -8,8 +5,16 @@ target_compile_features(coretriage PUBLIC cxx_std_20)
 target_include_directories(coretriage
   PUBLIC $<BUILD_INTERFACE:${PROJECT_SOURCE_DIR}/include>
   PRIVATE ${CMAKE_CURRENT_SOURCE_DIR} ${CMAKE_CURRENT_BINARY_DIR})
-target_link_libraries(coretriage PRIVATE
-  dw elf capstone archive nettle re2 isal zstd lz4 lzma bz2 z xxhash fmt Threads::Threads)
+coretriage_group_by_folder(coretriage)
+
+coretriage_link(coretriage dw elf capstone archive nettle re2 zstd lz4 lzma bz2 z xxhash)
+target_link_libraries(coretriage PRIVATE Threads::Threads)
+# Debian has neither fmt nor ISA-L as a static library. Without ISA-L, zlib inflates debug sections.
+if(CORETRIAGE_STATIC)
+  target_compile_definitions(coretriage PRIVATE CORETRIAGE_STATIC PUBLIC FMT_HEADER_ONLY)
+else()
+  coretriage_link(coretriage fmt isal)
+endif()
 
 # Tables and page assets are compiled in: `#include "npu/tables/x.tsv.inc"` is the file as a string literal.
 file(GLOB_RECURSE assets CONFIGURE_DEPENDS RELATIVE ${CMAKE_CURRENT_SOURCE_DIR} *.tsv *.css *.js)
@@ -20,4 +25,3 @@ foreach(asset IN LISTS assets)
 endforeach()
 
 file(CONFIGURE OUTPUT version.inc CONTENT "\"${PROJECT_VERSION}\"\n")
-set_source_files_properties(elf/inflating_section.cpp PROPERTIES COMPILE_DEFINITIONS CORETRIAGE_ISAL)

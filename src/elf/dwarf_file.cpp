@@ -216,8 +216,9 @@ std::optional<std::uint64_t> number(Dwarf_Die die, unsigned attribute) {
   Dwarf_Attribute value;
   if (dwarf_attr(&die, attribute, &value) == nullptr) return std::nullopt;
   if (bool flag = false; dwarf_formflag(&value, &flag) == 0) return flag ? 1 : 0;
-  if (Dwarf_Word word = 0; dwarf_formudata(&value, &word) == 0) return word;
+  // An address first: as a constant, an indexed one reads as its index.
   if (Dwarf_Addr address = 0; dwarf_formaddr(&value, &address) == 0) return address;
+  if (Dwarf_Word word = 0; dwarf_formudata(&value, &word) == 0) return word;
   return std::nullopt;
 }
 

@@ -11,7 +11,7 @@
 #include "model/text.h"
 
 // ISA-L inflates three times as fast as zlib and, unlike libdeflate, can stop and go on. Debian has no static ISA-L.
-#ifdef CORETRIAGE_ISAL
+#ifndef CORETRIAGE_STATIC
 #include <isa-l/igzip_lib.h>
 #else
 #include <zlib.h>
@@ -31,7 +31,7 @@ std::uint8_t* as_octets(const std::byte* bytes) {
 }
 
 Inflate zlib_stream(io::Bytes packed) {
-#ifdef CORETRIAGE_ISAL
+#ifndef CORETRIAGE_STATIC
   const auto stream = std::make_shared<inflate_state>();
   isal_inflate_init(stream.get());
   stream->crc_flag = ISAL_ZLIB;

@@ -20,7 +20,9 @@ Unit* Crash::find_unit(std::string_view name) { return const_cast<Unit*>(std::as
 const std::vector<Frame>& Crash::focus_frames() const {
   static const std::vector<Frame> kNone;
   if (const Unit* unit = find_unit(focus)) return unit->frames;
-  return records.empty() ? kNone : records.front().frames;
+  const auto placed =
+      std::ranges::find_if(records, [](const SanitizerRecord& record) { return !record.frames.empty(); });
+  return placed == records.end() ? kNone : placed->frames;
 }
 
 std::optional<std::size_t> Crash::user_frame_index() const {
