@@ -1,0 +1,60 @@
+#pragma once
+
+#include <algorithm>
+#include <cstdint>
+#include <vector>
+
+#include "coretriage/model/basics.h"
+#include "elf/image.h"
+#include "host/architecture.h"
+#include "io/address_space.h"
+#include "io/blob.h"
+
+namespace coretriage::host {
+
+/// One mapping of the process, and as much of its content as the core holds.
+struct Segment {
+  Address start = 0;
+  Address end = 0;
+  std::uint32_t flags = 0;   ///< PF_R, PF_W, PF_X.
+  std::uint64_t dumped = 0;  ///< How many bytes were meant to be written. A cut file has fewer.
+  io::Bytes bytes;
+};
+
+/// The container of a core: its segments and notes. As an address space it has only the bytes in the file.
+class CoreFile : public io::AddressSpace {
+ public:
+  /// Throws `Error` unless it is the core of a 64-bit process of a known architecture.
+  explicit CoreFile(io::Blob content);
+
+  [[nodiscard]] const Architecture& architecture() const { return *architecture_; }
+  [[nodiscard]] const std::vector<elf::Note>& notes() const { return notes_; }
+  /// By address.
+  [[nodiscard]] const std::vector<Segment>& segments() const { return segments_; }
+  [[nodiscard]] const Segment* segment_at(Address address) const;
+  /// The first that starts after `address`, or null.
+  [[nodiscard]] const Segment* segment_above(Address address) const;
+  [[nodiscard]] io::Bytes view(Address address, std::uint64_t size) const override;
+
+  [[nodiscard]] std::uint64_t size() const { return content_.size(); }
+  /// How much of the file's end has been cut off.
+  [[nodiscard]] std::uint64_t missing_bytes() const { return missing_bytes_; }
+
+ private:
+  void add(const Elf64_Phdr& header);
+
+  io::Blob content_;
+  const Architecture* architecture_;
+  std::vector<Segment> segments_;
+  std::vector<elf::Note> notes_;
+  std::uint64_t missing_bytes_ = 0;
+};
+
+/// The element of `ranges`, sorted by `start`, whose [start, end) holds `address`, or null.
+template <class Range>
+[[nodiscard]] const Range* range_at(const std::vector<Range>& ranges, Address address) {
+  const auto above = std::ranges::upper_bound(ranges, address, {}, &Range::start);
+  return above != ranges.begin() && address < std::prev(above)->end ? &*std::prev(above) : nullptr;
+}
+
+}  // namespace coretriage::host

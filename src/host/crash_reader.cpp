@@ -1,0 +1,132 @@
+#include "host/crash_reader.h"
+
+#include <fmt/core.h>
+
+#include <csignal>
+#include <set>
+
+#include "host/exception.h"
+#include "host/libc_evidence.h"
+#include "host/mutexes.h"
+#include "model/text.h"
+
+namespace coretriage::host {
+namespace {
+
+struct SignalledThread {
+  std::size_t index = 0;
+  FirstSignal signal;
+};
+
+/// The kernel lists it first. In a snapshot it is whichever thread hangs in a crash handler, if one does.
+SignalledThread find_signalled_thread(const Process& process, Unwinder& unwinder, std::span<const MachineStack> stacks) {
+  const std::vector<ThreadState>& threads = process.notes().threads;
+  for (std::size_t index = 0; index < threads.size(); ++index) {
+    const FirstSignal signal = find_first_signal(process, unwinder, threads[index], stacks[index]);
+    if (signal.number != 0 && (index == 0 || signal.call != 0)) return {index, signal};
+  }
+  return {};
+}
+
+void describe_signal(const Process& process, const StoppedThread& thread, Crash& crash) {
+  const FirstSignal& signal = thread.signal;
+  HostFacts& host = crash.host;
+  crash.stop_reason = signal.number == 0 && process.notes().timed_out ? std::string(kHangReason) : signal_name(signal.number);
+  crash.fault_address = signal.address;
+  if (const int last = final_signal(thread.state); last != 0 && last != signal.number) host.final_signal = signal_name(last);
+  if (signal.sender) {
+    host.sender_pid = signal.sender->pid;
+    host.sender_uid = signal.sender->uid;
+  }
+  host.fault = read_fault_facts(process, thread);
+  if (signal.number == SIGSEGV) host.format_string = read_format_string(process, thread);
+  if (signal.number != SIGABRT) return;
+  host.abort_message = read_abort_message(process, thread);
+  if (std::optional<UncaughtException> exception = read_uncaught_exception(process, thread)) {
+    host.exception_type = std::move(exception->type);
+    host.exception_message = std::move(exception->message);
+  }
+}
+
+/// A signal that only served to take the core says nothing about where the trouble is.
+void focus_on_deadlock(Crash& crash, const FirstSignal& signal) {
+  const std::vector<std::string>& cycle = crash.host.deadlock;
+  const bool sent_from_outside = signal.sender && signal.sender->pid != crash.pid;
+  if (cycle.empty() || (signal.number != 0 && signal.number != SIGQUIT && !sent_from_outside)) return;
+  crash.focus = cycle.front();
+  const auto focus = std::ranges::find(crash.threads, crash.focus, &Unit::name);
+  std::rotate(crash.threads.begin(), focus, focus + 1);
+}
+
+std::string truncation_warning(const CoreFile& core) {
+  return fmt::format("the core is truncated: {} of {} are missing ({} bytes), so stacks may end early. Raise the size limit "
+      "(ulimit -c unlimited; ProcessSizeMax and ExternalSizeMax for systemd-coredump), or free disk space",
+      byte_size(core.missing_bytes()), byte_size(core.size() + core.missing_bytes()), core.missing_bytes());
+}
+
+void describe_modules(const Process& process, Crash& crash) {
+  std::set<std::string_view> with_frames;
+  for (const Unit& unit : crash.threads) {
+    for (const Frame& frame : unit.frames) with_frames.insert(frame.module);
+  }
+  for (const LoadedModule& module : process.modules().modules()) {
+    Module& report = crash.modules.emplace_back(module.report);
+    if (!module.binary || !with_frames.contains(report.path)) continue;
+    report.debug_info = module.binary->has_debug_info();
+    for (std::string& warning : module.binary->warnings()) crash.warnings.push_back(std::move(warning));
+  }
+  if (const LoadedModule* program = process.modules().executable()) crash.host.executable = program->report.path;
+}
+
+}  // namespace
+
+CrashReading read_crash(const Process& process, Unwinder& unwinder) {
+  const ProcessNotes& notes = process.notes();
+  CrashReading reading;
+  Crash& crash = reading.crash;
+  crash.kind = CrashKind::host_core;
+  crash.arch = process.architecture().name;
+  crash.pid = notes.pid;
+  crash.host.command = notes.command;
+
+  std::vector<MachineStack> stacks;
+  stacks.reserve(notes.threads.size());
+  for (const ThreadState& thread : notes.threads) stacks.push_back(unwinder.walk(thread));
+  const SignalledThread signalled = find_signalled_thread(process, unwinder, stacks);
+  BacktraceBuilder builder(process, unwinder, stacks);
+
+  crash.threads.reserve(notes.threads.size());
+  for (std::size_t index = 0; index < notes.threads.size(); ++index) {
+    const ThreadState& state = notes.threads[index];
+    Backtrace backtrace = builder.build(index);
+    Unit& unit = crash.threads.emplace_back();
+    unit.name = std::to_string(state.tid);
+    unit.pc = stacks[index].frames.front().pc;
+    unit.thread.name = state.name;
+    read_mutex_wait(process, state, stacks[index], backtrace, unit.thread);
+    if (index == signalled.index) {
+      for (std::size_t frame = 0; frame < backtrace.frames.size(); ++frame) {
+        backtrace.frames[frame].after_fault = backtrace.sources[frame].call < signalled.signal.call;
+      }
+      const FrameCursor cursor = unwinder.state_of(state, signalled.signal.call).cursor;
+      describe_signal(process, {state, stacks[index], backtrace, signalled.signal, cursor}, crash);
+      if (signalled.signal.number != 0) unit.stop_reason = crash.stop_reason;
+      crash.focus = unit.name;
+    }
+    unit.frames = std::move(backtrace.frames);
+    unit.notes = std::move(backtrace.notes);
+    reading.threads.try_emplace(unit.name, ThreadLinks{&state, std::move(backtrace.sources)});
+  }
+  const auto first = crash.threads.begin() + static_cast<std::ptrdiff_t>(signalled.index);
+  std::rotate(crash.threads.begin(), first, first + 1);
+  crash.host.deadlock = find_deadlock(crash.threads);
+  focus_on_deadlock(crash, signalled.signal);
+
+  if (process.core().missing_bytes() != 0) crash.warnings.push_back(truncation_warning(process.core()));
+  crash.warnings.insert(crash.warnings.end(), process.warnings().begin(), process.warnings().end());
+  describe_modules(process, crash);
+  if (std::optional<std::string> warning = builder.warning()) crash.warnings.push_back(std::move(*warning));
+  return reading;
+}
+
+}  // namespace coretriage::host

@@ -1,0 +1,66 @@
+#include "host/fault_site.h"
+
+#include <csignal>
+
+namespace coretriage::host {
+namespace {
+
+/// A wide access that crosses into a bad page is reported at that page.
+constexpr Address kWidestAccess = 64;
+
+bool is_forbidden(const Process& process, const MemoryOperand& operand) {
+  if (!operand.address) return false;
+  // aarch64 ignores the top byte of a data address.
+  const Address address = process.architecture().machine == EM_AARCH64 ? *operand.address << 8 >> 8 : *operand.address;
+  const MemoryState state = process.state_at(address);
+  return state == MemoryState::read_only ? operand.write : state != MemoryState::writable && state != MemoryState::unknown;
+}
+
+const MemoryOperand* operand_to_blame(const Process& process, const Operation& operation, std::optional<Address> fault_address) {
+  const auto found = std::ranges::find_if(operation.memory, [&](const MemoryOperand& operand) {
+    if (!fault_address) return is_forbidden(process, operand) || operand.misaligned;
+    return operand.address && *fault_address - *operand.address < kWidestAccess;
+  });
+  return found == operation.memory.end() ? nullptr : &*found;
+}
+
+MemoryAccess access_of(const MemoryOperand& operand) {
+  if (operand.write) return MemoryAccess::write;
+  return operand.read ? MemoryAccess::read : MemoryAccess::unknown;
+}
+
+int signal_of(const Process& process, const Operation& operation) {
+  const bool is_x86 = process.architecture().machine == EM_X86_64;
+  if (operation.kind == Operation::Kind::trap) return operation.text.starts_with("brk") ? SIGTRAP : SIGILL;
+  const bool division_fails = operation.divisor == 0 || operation.divisor == -1;
+  return is_x86 && operation.kind == Operation::Kind::integer_division && division_fails ? SIGFPE : 0;
+}
+
+}  // namespace
+
+FaultSite inspect_fault_site(const Process& process, const FrameCursor& stopped, std::optional<Address> fault_address) {
+  const Address pc = stopped.frame.pc;
+  if (!process.is_code(pc)) return {.address = pc, .access = MemoryAccess::execute, .certain_signal = SIGSEGV};
+  FaultSite site{process.disassembler().operation_at(pc, [&](unsigned number) { return stopped.registers.get(number); })};
+  if (!site.operation) return site;
+  const Operation& operation = *site.operation;
+  site.certain_signal = signal_of(process, operation);
+  if (const MemoryOperand* operand = operand_to_blame(process, operation, fault_address)) {
+    site.address = operand->address;
+    site.base_pointer = operand->base_value;
+    site.access = access_of(*operand);
+    if (is_forbidden(process, *operand)) site.certain_signal = SIGSEGV;
+    return site;
+  }
+  // On x86-64 a branch to a non-canonical address faults before it leaves.
+  const bool returns = operation.kind == Operation::Kind::ret && !process.architecture().link_register;
+  const std::optional<Address> target = returns ? process.word(stopped.frame.sp) : operation.target;
+  if (!fault_address && target && process.state_at(*target) == MemoryState::non_canonical) {
+    site.address = target;
+    site.access = MemoryAccess::execute;
+    site.certain_signal = SIGSEGV;
+  }
+  return site;
+}
+
+}  // namespace coretriage::host

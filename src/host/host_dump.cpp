@@ -1,0 +1,104 @@
+#include "host/host_dump.h"
+
+#include <fmt/core.h>
+
+#include "coretriage/error.h"
+#include "host/crash_reader.h"
+#include "host/locals/locals.h"
+#include "model/text.h"
+
+namespace coretriage::host {
+namespace {
+
+constexpr std::uint64_t kMaxMemoryReadBytes = 16 << 20;
+
+class HostDump : public Dump {
+ public:
+  HostDump(const io::Input& input, symbols::Symbolizer& symbolizer)
+      : process_(input, symbolizer), unwinder_(process_), reading_(read_crash(process_, unwinder_)) {}
+
+  Crash crash() override { return reading_.crash; }
+
+  std::vector<Register> registers(std::string_view unit) override {
+    const ThreadState& thread = *links_of(unit).state;
+    std::vector<Register> registers;
+    for (std::size_t slot = 0; slot < thread.slots.size(); ++slot) {
+      registers.push_back({std::string(process_.architecture().slot_names[slot]), hex(thread.slots[slot])});
+    }
+    return registers;
+  }
+
+  MemoryRead read_memory(std::string_view /*unit*/, const MemoryRequest& request) override {
+    MemoryRead read{request.space, request.address};
+    if (request.space != "host") {
+      read.refusal = fmt::format("a host core has no '{}' memory, only 'host'", request.space);
+      return read;
+    }
+    std::vector<std::byte> bytes(std::min(request.length, kMaxMemoryReadBytes));
+    const std::size_t count = process_.copy(request.address, bytes);
+    read.hex = io::to_hex(std::span(bytes).first(count));
+    if (count < bytes.size()) {
+      read.refusal = fmt::format("{} {}", hex(request.address + count), process_.why_unreadable(request.address + count));
+    } else if (count < request.length) {
+      read.refusal = fmt::format("one read is limited to {}", byte_size(kMaxMemoryReadBytes));
+    }
+    return read;
+  }
+
+  std::vector<Variable> locals(std::string_view unit, std::size_t index) override {
+    const Frame& frame = frame_of(unit, index);
+    if (!frame.language.empty()) throw Error(fmt::format("the variables of {} frames are not shown", frame.language));
+    if (frame.found_by == FoundBy::tail_call) throw Error("the function ended in a tail call, so its variables are gone");
+    const ThreadLinks& links = links_of(unit);
+    const FrameSource source = links.sources[index];
+    std::vector<locals::Activation> calls;
+    for (const FrameState& state : unwinder_.states(*links.state, source.call, 1 + locals::kMaxCallers)) {
+      const MachineFrame& call = state.cursor.frame;
+      const LoadedModule* module = process_.modules().open_at(call.site());
+      locals::Activation& activation = calls.emplace_back(locals::Activation{.pc = call.pc, .in_call = call.in_call()});
+      if (module != nullptr && module->binary) {
+        activation.binary = module->binary.get();
+        activation.bias = *module->bias;
+      }
+      if (call.found_by == FoundBy::scan) continue;
+      activation.registers = state.cursor.registers;
+      activation.cfa = state.cfa;
+    }
+    return locals::read_locals(calls, source.inline_depth, process_);
+  }
+
+  std::vector<Instruction> disassemble(std::string_view unit, std::size_t index, std::size_t neighbours) override {
+    const std::optional<Address> pc = frame_of(unit, index).pc;
+    if (!pc || !process_.is_code(*pc)) return {};
+    const std::optional<symbols::Symbol> function = process_.function_at(*pc);
+    return process_.disassembler().around(*pc, function ? std::optional(function->address) : std::nullopt, neighbours);
+  }
+
+ private:
+  [[nodiscard]] const ThreadLinks& links_of(std::string_view unit) const {
+    const auto found = reading_.threads.find(unit);
+    if (found == reading_.threads.end()) throw Error(fmt::format("the core has no thread {}", unit));
+    return found->second;
+  }
+
+  [[nodiscard]] const Frame& frame_of(std::string_view unit, std::size_t index) const {
+    const std::size_t linked = links_of(unit).sources.size();
+    const std::vector<Frame>& frames = reading_.crash.find_unit(unit)->frames;
+    // A damaged core can give two threads one id, and then the two may differ.
+    const std::size_t count = std::min(linked, frames.size());
+    if (index >= count) throw Error(fmt::format("thread {} has {}", unit, counted(count, "frame")));
+    return frames[index];
+  }
+
+  Process process_;
+  Unwinder unwinder_;
+  CrashReading reading_;
+};
+
+}  // namespace
+
+std::unique_ptr<Dump> open_core(const io::Input& input, symbols::Symbolizer& symbolizer) {
+  return std::make_unique<HostDump>(input, symbolizer);
+}
+
+}  // namespace coretriage::host

@@ -1,0 +1,69 @@
+#include "host/tail_calls.h"
+
+#include "model/names.h"
+
+namespace coretriage::host {
+namespace {
+
+constexpr std::size_t kMaxSearchedInstructions = 2000;
+
+/// Every name by which another binary may have called the function at `address`.
+std::vector<std::string> names_of_function(symbols::Binary& binary, Address address, std::string_view shown_name) {
+  std::vector<std::string> names{std::string(libc_name(shown_name))};
+  const std::optional<symbols::Symbol> function = binary.function_at(address);
+  if (!function) return names;
+  for (const symbols::Symbol& alias : std::ranges::equal_range(binary.symbols(), function->address, {}, &symbols::Symbol::address)) {
+    names.push_back(alias.name.substr(0, alias.name.find('@')));
+  }
+  return names;
+}
+
+std::optional<Address> entry_of(symbols::Binary& binary, const std::string& name) {
+  const std::optional<symbols::Symbol> symbol = binary.find_symbol(name);
+  return symbol && symbol->type == STT_FUNC ? std::optional(symbol->address) : std::nullopt;
+}
+
+std::vector<Address> with_bias(std::vector<Address> addresses, const LoadedModule& module) {
+  for (Address& address : addresses) address += *module.bias;
+  return addresses;
+}
+
+}  // namespace
+
+std::vector<Address> find_tail_calls(const Process& process, const MachineFrame& callee, std::string_view callee_name,
+                                     const MachineFrame& caller) {
+  const LoadedModule* from = process.modules().open_at(caller.site());
+  const LoadedModule* to = process.modules().open_at(callee.site());
+  if (from == nullptr || to == nullptr || !from->binary || !to->binary) return {};
+  const std::optional<symbols::CallTarget> target = from->binary->call_target(caller.pc - *from->bias);
+  if (!target || (!target->entry && libc_name(function_name(target->symbol)) == libc_name(callee_name))) return {};
+
+  const Address callee_address = callee.site() - *to->bias;
+  if (const std::optional<Address> entry = target->entry ? target->entry : entry_of(*from->binary, target->symbol)) {
+    if (from == to) return with_bias(from->binary->tail_calls(*entry, callee_address), *from);
+    return with_bias(from->binary->tail_calls(*entry, names_of_function(*to->binary, callee_address, callee_name)), *from);
+  }
+  const std::optional<Address> entry = from == to ? std::nullopt : entry_of(*to->binary, target->symbol);
+  return entry ? with_bias(to->binary->tail_calls(*entry, callee_address), *to) : std::vector<Address>{};
+}
+
+std::optional<Address> find_wild_jump(const Process& process, const FrameCursor& stopped, const MachineFrame& caller) {
+  const Disassembler disassembler = process.disassembler();
+  const std::optional<Operation> call = disassembler.call_before(caller.pc);
+  const std::optional<symbols::Symbol> function = call && call->target ? process.function_at(*call->target) : std::nullopt;
+  if (!function) return std::nullopt;
+  const RegisterLookup registers = [&](unsigned number) { return stopped.registers.get(number); };
+  std::vector<Address> jumps;
+  const std::size_t count = std::min<std::uint64_t>(function->size, kMaxSearchedInstructions);
+  for (const Instruction& instruction : disassembler.around(function->address, function->address, count)) {
+    if (instruction.address - function->address >= function->size) continue;
+    const std::optional<Operation> operation = disassembler.operation_at(instruction.address, registers);
+    if (operation && operation->kind == Operation::Kind::jump && operation->target == stopped.frame.pc) {
+      const auto digits = std::ranges::count_if(instruction.bytes, [](char c) { return c != ' '; });
+      jumps.push_back(instruction.address + static_cast<Address>(digits) / 2);
+    }
+  }
+  return jumps.size() == 1 ? std::optional(jumps.front()) : std::nullopt;
+}
+
+}  // namespace coretriage::host
