@@ -8,7 +8,7 @@
 #include <vector>
 
 #include "host/python/interpreter.h"
-#include "host/recursion.h"
+#include "model/recursion.h"
 #include "host/unwinder.h"
 
 namespace coretriage::host {

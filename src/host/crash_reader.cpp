@@ -8,6 +8,7 @@
 #include "host/exception.h"
 #include "host/libc_evidence.h"
 #include "host/mutexes.h"
+#include "model/signals.h"
 #include "model/text.h"
 
 namespace coretriage::host {
@@ -31,7 +32,8 @@ SignalledThread find_signalled_thread(const Process& process, Unwinder& unwinder
 void describe_signal(const Process& process, const StoppedThread& thread, Crash& crash) {
   const FirstSignal& signal = thread.signal;
   HostFacts& host = crash.host;
-  crash.stop_reason = signal.number == 0 && process.notes().timed_out ? std::string(kHangReason) : signal_name(signal.number);
+  crash.stop_reason = process.notes().timed_out ? kHangReason : kSnapshotReason;
+  if (signal.number != 0) crash.stop_reason = signal_name(signal.number);
   crash.fault_address = signal.address;
   if (const int last = final_signal(thread.state); last != 0 && last != signal.number) host.final_signal = signal_name(last);
   if (signal.sender) {

@@ -137,7 +137,7 @@ FaultFacts read_fault_facts(const Process& process, const StoppedThread& thread)
   const FirstSignal& signal = thread.signal;
   FaultFacts fault;
   if (signal.code) fault.code = signal_code_name(signal.number, *signal.code);
-  if (signal.sender || !is_fault_signal(signal.number)) return fault;
+  if (signal.sender || !comes_from_instructions(signal.number)) return fault;
 
   const FaultSite site = inspect_fault_site(process, thread.cursor, signal.address);
   describe_instruction(process, thread, site, fault);

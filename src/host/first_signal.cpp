@@ -14,7 +14,7 @@ namespace {
 constexpr int kLastSignal = 64;
 constexpr std::size_t kMaxExaminedSignalFrames = 64;
 
-bool is_crash_signal(int number) { return is_fault_signal(number) || number == SIGABRT || number == SIGSYS; }
+bool is_crash_signal(int number) { return comes_from_instructions(number) || number == SIGABRT || number == SIGSYS; }
 
 FirstSignal signal_from(const SignalInfo& info) {
   FirstSignal signal{info.number, info.code};
@@ -34,7 +34,7 @@ bool has_signal_info(const SignalFrame& frame) {
   if (info.number < 1 || info.number > kLastSignal || info.error != 0) return false;
   if (info.code == SI_KERNEL) return info.detail == 0;
   if (info.code > 0) {
-    return info.code <= kLargestCode && (info.detail == frame.pc || (info.detail == frame.fault_address && is_fault_signal(info.number)));
+    return info.code <= kLargestCode && (info.detail == frame.pc || (info.detail == frame.fault_address && comes_from_instructions(info.number)));
   }
   return !frame.trap && info.code >= SI_TKILL && static_cast<std::uint32_t>(info.detail) <= kLargestPid &&
          (info.code != SI_USER || info.detail != 0);
@@ -105,33 +105,17 @@ FirstSignal find_first_signal(const Process& process, Unwinder& unwinder, const 
       return handled;
     }
   }
-  if (!self_sent || !is_fault_signal(recorded.number)) return recorded;
+  if (!self_sent || !comes_from_instructions(recorded.number)) return recorded;
   return undo_reraise(process, unwinder.state_of(thread, 0).cursor, recorded);
 }
 
-bool is_fault_signal(int number) {
+bool comes_from_instructions(int number) {
   return number == SIGSEGV || number == SIGBUS || number == SIGFPE || number == SIGILL || number == SIGTRAP;
 }
 
 int final_signal(const ThreadState& thread) {
   const int number = thread.signal;
   return is_crash_signal(number) || number == SIGQUIT || number == SIGXCPU || number == SIGXFSZ ? number : 0;
-}
-
-std::string signal_name(int number) {
-  switch (number) {
-    case SIGQUIT: return "SIGQUIT";
-    case SIGILL: return "SIGILL";
-    case SIGTRAP: return "SIGTRAP";
-    case SIGABRT: return "SIGABRT";
-    case SIGBUS: return "SIGBUS";
-    case SIGFPE: return "SIGFPE";
-    case SIGSEGV: return "SIGSEGV";
-    case SIGXCPU: return "SIGXCPU";
-    case SIGXFSZ: return "SIGXFSZ";
-    case SIGSYS: return "SIGSYS";
-    default: return std::string(kSnapshotReason);
-  }
 }
 
 std::string signal_code_name(int number, int code) {

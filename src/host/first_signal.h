@@ -27,10 +27,9 @@ struct FirstSignal {
                                             const MachineStack& stack);
 
 /// Whether an instruction can cause this signal.
-[[nodiscard]] bool is_fault_signal(int number);
+[[nodiscard]] bool comes_from_instructions(int number);
 /// The signal that ended the process, or 0 if a debugger only stopped it to take the core.
 [[nodiscard]] int final_signal(const ThreadState& thread);
-[[nodiscard]] std::string signal_name(int number);
 /// "SEGV_MAPERR". Empty for a code without a name.
 [[nodiscard]] std::string signal_code_name(int number, int code);
 

@@ -12,8 +12,8 @@ std::vector<std::string> names_of_function(symbols::Binary& binary, Address addr
   std::vector<std::string> names{std::string(libc_name(shown_name))};
   const std::optional<symbols::Symbol> function = binary.function_at(address);
   if (!function) return names;
-  for (const symbols::Symbol& alias : std::ranges::equal_range(binary.symbols(), function->address, {}, &symbols::Symbol::address)) {
-    names.push_back(alias.name.substr(0, alias.name.find('@')));
+  for (const symbols::Symbol& alias : binary.symbols()) {
+    if (alias.address == function->address) names.push_back(alias.name.substr(0, alias.name.find('@')));
   }
   return names;
 }

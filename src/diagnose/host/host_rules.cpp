@@ -1,0 +1,18 @@
+#include "diagnose/host/host_rules.h"
+
+#include <vector>
+
+namespace coretriage::diagnose {
+
+std::span<const Rule> host_rules() {
+  static const auto kRules = [] {
+    std::vector<Rule> rules;
+    for (const auto table : {process_rules(), abort_rules(), execution_rules(), pointer_rules()}) {
+      rules.insert(rules.end(), table.begin(), table.end());
+    }
+    return rules;
+  }();
+  return kRules;
+}
+
+}  // namespace coretriage::diagnose

@@ -1,0 +1,18 @@
+#pragma once
+
+#include <span>
+
+#include "diagnose/rule.h"
+
+namespace coretriage::diagnose {
+
+/// Bad pointers and mappings.
+[[nodiscard]] std::span<const Rule> pointer_rules();
+/// Stacks that ran out or were overwritten, and instructions that cannot run.
+[[nodiscard]] std::span<const Rule> execution_rules();
+/// The reasons for which a run-time library aborts.
+[[nodiscard]] std::span<const Rule> abort_rules();
+/// What the process as a whole was doing: exiting, waiting, calling CANN, being killed.
+[[nodiscard]] std::span<const Rule> process_rules();
+
+}  // namespace coretriage::diagnose
