@@ -13,10 +13,12 @@ bool is_forbidden(const Process& process, const MemoryOperand& operand) {
   // aarch64 ignores the top byte of a data address.
   const Address address = process.architecture().machine == EM_AARCH64 ? *operand.address << 8 >> 8 : *operand.address;
   const MemoryState state = process.state_at(address);
-  return state == MemoryState::read_only ? operand.write : state != MemoryState::writable && state != MemoryState::unknown;
+  return state == MemoryState::read_only ? operand.write
+                                         : state != MemoryState::writable && state != MemoryState::unknown;
 }
 
-const MemoryOperand* operand_to_blame(const Process& process, const Operation& operation, std::optional<Address> fault_address) {
+const MemoryOperand* operand_to_blame(const Process& process, const Operation& operation,
+                                      std::optional<Address> fault_address) {
   const auto found = std::ranges::find_if(operation.memory, [&](const MemoryOperand& operand) {
     if (!fault_address) return is_forbidden(process, operand) || operand.misaligned;
     return operand.address && *fault_address - *operand.address < kWidestAccess;
@@ -41,7 +43,7 @@ int signal_of(const Process& process, const Operation& operation) {
 FaultSite inspect_fault_site(const Process& process, const FrameCursor& stopped, std::optional<Address> fault_address) {
   const Address pc = stopped.frame.pc;
   if (!process.is_code(pc)) return {.address = pc, .access = MemoryAccess::execute, .certain_signal = SIGSEGV};
-  FaultSite site{process.disassembler().operation_at(pc, [&](unsigned number) { return stopped.registers.get(number); })};
+  FaultSite site{process.disassembler().operation_at(pc, stopped.registers)};
   if (!site.operation) return site;
   const Operation& operation = *site.operation;
   site.certain_signal = signal_of(process, operation);

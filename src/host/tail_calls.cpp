@@ -41,7 +41,8 @@ std::vector<Address> find_tail_calls(const Process& process, const MachineFrame&
   const Address callee_address = callee.site() - *to->bias;
   if (const std::optional<Address> entry = target->entry ? target->entry : entry_of(*from->binary, target->symbol)) {
     if (from == to) return with_bias(from->binary->tail_calls(*entry, callee_address), *from);
-    return with_bias(from->binary->tail_calls(*entry, names_of_function(*to->binary, callee_address, callee_name)), *from);
+    return with_bias(from->binary->tail_calls(*entry, names_of_function(*to->binary, callee_address, callee_name)),
+                     *from);
   }
   const std::optional<Address> entry = from == to ? std::nullopt : entry_of(*to->binary, target->symbol);
   return entry ? with_bias(to->binary->tail_calls(*entry, callee_address), *to) : std::vector<Address>{};
@@ -50,14 +51,14 @@ std::vector<Address> find_tail_calls(const Process& process, const MachineFrame&
 std::optional<Address> find_wild_jump(const Process& process, const FrameCursor& stopped, const MachineFrame& caller) {
   const Disassembler disassembler = process.disassembler();
   const std::optional<Operation> call = disassembler.call_before(caller.pc);
-  const std::optional<symbols::Symbol> function = call && call->target ? process.function_at(*call->target) : std::nullopt;
+  const std::optional<symbols::Symbol> function =
+      call && call->target ? process.function_at(*call->target) : std::nullopt;
   if (!function) return std::nullopt;
-  const RegisterLookup registers = [&](unsigned number) { return stopped.registers.get(number); };
   std::vector<Address> jumps;
   const std::size_t count = std::min<std::uint64_t>(function->size, kMaxSearchedInstructions);
   for (const Instruction& instruction : disassembler.around(function->address, function->address, count)) {
     if (instruction.address - function->address >= function->size) continue;
-    const std::optional<Operation> operation = disassembler.operation_at(instruction.address, registers);
+    const std::optional<Operation> operation = disassembler.operation_at(instruction.address, stopped.registers);
     if (operation && operation->kind == Operation::Kind::jump && operation->target == stopped.frame.pc) {
       const auto digits = std::ranges::count_if(instruction.bytes, [](char c) { return c != ' '; });
       jumps.push_back(instruction.address + static_cast<Address>(digits) / 2);
