@@ -1,0 +1,134 @@
+#include "logs/line_feed.h"
+
+#include <gmock/gmock.h>
+
+#include <array>
+#include <random>
+
+#include "io/text_decoding.h"
+#include "log_writer.h"
+#include "logs/literal_set.h"
+#include "logs/prefixes.h"
+
+namespace coretriage::test {
+namespace {
+
+using testing::ElementsAre;
+
+class LineCollector : public logs::Scanner {
+ public:
+  explicit LineCollector(std::size_t around) : around_(around) {}
+  [[nodiscard]] std::vector<std::string_view> triggers() const override { return {"the long trigger", "@!"}; }
+  [[nodiscard]] std::size_t lead_in() const override { return around_; }
+  [[nodiscard]] std::size_t follow_on() const override { return around_; }
+  bool read(const logs::Line& line) override {
+    lines.push_back(std::to_string(line.number) + " " + std::string(line.text));
+    return line.text.ends_with("...");
+  }
+  std::vector<Crash> finish() override { return {}; }
+
+  Lines lines;
+
+ private:
+  std::size_t around_;
+};
+
+Lines lines_fed(const std::string& text, std::size_t around = 0) {
+  LineCollector collector(around);
+  logs::feed_lines(io::Blob::copy(io::as_bytes(text)), std::array<logs::Scanner*, 1>{&collector});
+  return collector.lines;
+}
+
+TEST(LineFeed, DeliversOnlyWantedLinesOnceEachWithTheirNumbers) {
+  EXPECT_THAT(lines_fed("a\nb @! @!\nc\nthe long trigger...\nd\ne\n@!"),
+              ElementsAre("2 b @! @!", "4 the long trigger...", "5 d", "7 @!"));
+  EXPECT_THAT(lines_fed("a\r\nb\r\n@!\r\nc\r\n@!\r\nd\r\ne\r\n", 1), ElementsAre("2 b", "3 @!", "4 c", "5 @!", "6 d"));
+  EXPECT_THAT(lines_fed("a\rb\r@!\r"), ElementsAre("3 @!"));
+  EXPECT_THAT(lines_fed("a\n10%\r20%\r@!\n"), ElementsAre("2 @!"));
+}
+
+TEST(LineFeed, SeesTheSameLinesWhereverTheBlocksEnd) {
+  const std::size_t filler_lines = ((std::size_t{256} << 10) - 48) / 16;
+  const std::string filler = text_of(Lines(filler_lines - 1, "fourteen bytes"), "\r\n");
+  const auto numbered = [&](std::size_t after, const char* text) { return std::to_string(filler_lines + after) + text; };
+  for (std::size_t shift = 0; shift < 72; shift += 3) {
+    const std::string text = std::string(shift, 'x') + "\r\n" + filler + "before\r\nthe long trigger\r\nafter\r\nend\r\n";
+    const auto expected = ElementsAre(numbered(1, " before"), numbered(2, " the long trigger"), numbered(3, " after"));
+    EXPECT_THAT(lines_fed(text, 1), expected) << shift;
+    if (shift % 24 == 0) {
+      EXPECT_THAT(lines_fed(as_utf16(text, false), 1), expected) << shift;
+    }
+  }
+}
+
+TEST(LineFeed, FindsATriggerFarIntoAnEndlessLine) {
+  const Lines lines = lines_fed(std::string(700'000, 'x') + "the long trigger");
+  ASSERT_EQ(lines.size(), 1);
+  EXPECT_THAT(lines.front(), testing::EndsWith("xthe long trigger"));
+  EXPECT_LT(lines.front().size(), logs::kMaxLineBytes + 10);
+}
+
+TEST(LineFeed, RemovesColoursAndEscapes) {
+  EXPECT_THAT(lines_fed("\x1b[1;31m@!\x1b[0m ^[[36ma\\x1b[0m [0m&lt;b&gt; &#39;c&#x27; &amp;d; x[3] [5ms]\xc2\xa0."),
+              ElementsAre("1 @! a <b> 'c' &d; x[3] [5ms] ."));
+}
+
+TEST(LiteralSet, FindsWhatAPlainSearchFinds) {
+  std::mt19937 random(7);
+  const auto letters = [&](std::size_t size) {
+    std::string text(size, 'a');
+    for (char& c : text) c = "ab"[random() % 2];
+    return text;
+  };
+  for (int round = 0; round < 200; ++round) {
+    const std::string text = letters(11 + random() % 300);
+    const std::vector<std::string> literals{letters(3), letters(10), text.substr(0, 11), text.substr(text.size() - 10)};
+    std::vector<logs::LiteralSet::Match> expected;
+    for (std::size_t position = 0; position < text.size(); ++position) {
+      for (std::size_t index = 0; index < literals.size(); ++index) {
+        if (text.substr(position).starts_with(literals[index])) expected.push_back({position, index});
+      }
+    }
+    std::vector<logs::LiteralSet::Match> found;
+    logs::LiteralSet(literals).find_all(text, found);
+    ASSERT_EQ(found, expected) << text;
+  }
+}
+
+TEST(LinePrefixes, StackInAnyOrderAndKeepTheIndentation) {
+  std::string writer;
+  const logs::Line line = logs::split_prefixes(
+      "2026-01-02T03:04:05.678Z api-1  | (Worker_TP3 pid=77) ERROR 01-02 03:04:05 [run.py:9] [rank6]:   text", writer);
+  EXPECT_EQ(line.text, "  text");
+  EXPECT_EQ(line.writer, "api-1(Worker_TP3 pid=77)[rank6]");
+  EXPECT_EQ(line.rank, 6);
+  EXPECT_EQ(line.pid, 77);
+}
+
+TEST(LinePrefixes, LeaveTheProgramsOwnWordsAlone) {
+  std::string writer;
+  for (const char* text : {"[stack]", "[ASSERT] x", "RuntimeError: x", "EZ9999: x", "x0: 0x1", "[New Thread 7]"}) {
+    EXPECT_EQ(logs::split_prefixes(text, writer).text, text);
+  }
+}
+
+TEST(TextDecoding, GivesUtf8WithPlainLineEnds) {
+  const auto decoded = [](const std::string& text) { return io::decode_text(io::as_bytes(text)); };
+  EXPECT_EQ(decoded("\xef\xbb\xbfone\r\ntwo\rthree"), "one\ntwo\nthree");
+  EXPECT_EQ(decoded(as_utf16("one\r\ntwo\r\n", true)), "one\ntwo\n");
+  EXPECT_EQ(decoded(std::string("\xff\xfe\x97\x7b\x3d\xd8\x00\xde", 8)), "算😀");
+  EXPECT_EQ(decoded("/\xcb\xe3\xd7\xd3/\n/算子/é\n"), "/算子/\n/算子/é\n");
+  EXPECT_EQ(decoded("/\xd6\xb8/"), "/指/") << "GBK that is also well-formed UTF-8";
+}
+
+TEST(TextDecoding, TellsTextFromOtherFiles) {
+  const auto is_text = [](const std::string& text) { return io::looks_like_text(io::as_bytes(text)); };
+  EXPECT_TRUE(is_text(""));
+  EXPECT_TRUE(is_text(as_utf16("a line of text\n", false)));
+  EXPECT_TRUE(is_text(std::string(100, '\0') + "after a rotation\n"));
+  EXPECT_FALSE(is_text(std::string(100, '\0')));
+  EXPECT_FALSE(is_text(std::string("\177ELF\2\1\1\0\0\0\0\0\0\0\0\0\4\0>\0", 20)));
+}
+
+}  // namespace
+}  // namespace coretriage::test
