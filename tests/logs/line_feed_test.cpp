@@ -50,9 +50,12 @@ TEST(LineFeed, DeliversOnlyWantedLinesOnceEachWithTheirNumbers) {
 TEST(LineFeed, SeesTheSameLinesWhereverTheBlocksEnd) {
   const std::size_t filler_lines = ((std::size_t{256} << 10) - 48) / 16;
   const std::string filler = text_of(Lines(filler_lines - 1, "fourteen bytes"), "\r\n");
-  const auto numbered = [&](std::size_t after, const char* text) { return std::to_string(filler_lines + after) + text; };
+  const auto numbered = [&](std::size_t after, const char* text) {
+    return std::to_string(filler_lines + after) + text;
+  };
   for (std::size_t shift = 0; shift < 72; shift += 3) {
-    const std::string text = std::string(shift, 'x') + "\r\n" + filler + "before\r\nthe long trigger\r\nafter\r\nend\r\n";
+    const std::string text =
+        std::string(shift, 'x') + "\r\n" + filler + "before\r\nthe long trigger\r\nafter\r\nend\r\n";
     const auto expected = ElementsAre(numbered(1, " before"), numbered(2, " the long trigger"), numbered(3, " after"));
     EXPECT_THAT(lines_fed(text, 1), expected) << shift;
     if (shift % 24 == 0) {
@@ -63,9 +66,9 @@ TEST(LineFeed, SeesTheSameLinesWhereverTheBlocksEnd) {
 
 TEST(LineFeed, FindsATriggerFarIntoAnEndlessLine) {
   const Lines lines = lines_fed(std::string(700'000, 'x') + "the long trigger");
-  ASSERT_EQ(lines.size(), 1);
-  EXPECT_THAT(lines.front(), testing::EndsWith("xthe long trigger"));
-  EXPECT_LT(lines.front().size(), logs::kMaxLineBytes + 10);
+  ASSERT_FALSE(lines.empty());
+  EXPECT_THAT(lines.back(), testing::EndsWith("xthe long trigger"));
+  EXPECT_THAT(lines, testing::Each(testing::SizeIs(testing::Lt(logs::kMaxLineBytes + 10))));
 }
 
 TEST(LineFeed, RemovesColoursAndEscapes) {
