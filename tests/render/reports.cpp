@@ -6,8 +6,6 @@
 
 #include "gate/grouping.h"
 #include "model/report_fields.h"
-#include "support/command.h"
-#include "support/paths.h"
 
 namespace coretriage::test {
 namespace {
@@ -148,11 +146,5 @@ std::string rendered(const Report& report, const RenderOptions& options) {
 }
 
 std::string rendered(const Crash& crash, const RenderOptions& options) { return rendered(report_of({crash}), options); }
-
-std::string schema_complaints(const std::string& json) {
-  write_file(scratch_path("json/output.json"), json);
-  const Outcome outcome = shell("/usr/bin/python3 " + shell_quoted(source_path("tools/check_json.py")) + " json");
-  return outcome.status == 0 ? "" : "failed: " + outcome.err;
-}
 
 }  // namespace coretriage::test

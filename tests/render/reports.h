@@ -28,7 +28,6 @@ Report report_with_every_field(const std::string& text);
 std::string rendered(const Report& report, const RenderOptions& options = {});
 std::string rendered(const Crash& crash, const RenderOptions& options = {});
 
-/// Validates the file with tools/check_json.py. Returns its complaints.
-std::string schema_complaints(const std::string& json);
+
 
 }  // namespace coretriage::test
