@@ -26,12 +26,19 @@ constexpr std::size_t kSourcesOnScreen = 3;
 
 /// Of equal crashes, the one that failed first and has the most to show.
 auto example_merit(const Crash& crash) {
-  return std::tuple(!crash.log.first_failure, crash.excerpt.has_value(), crash.user_frame && crash.user_frame->line != 0);
+  return std::tuple(!crash.log.first_failure, crash.excerpt.has_value(),
+                    crash.user_frame && crash.user_frame->line != 0);
 }
 
 bool is_consequence(const Crash& crash) {
   const Finding* cause = cause_of(crash);
   return crash.log.consequence || (cause != nullptr && cause->role == FindingRole::consequence);
+}
+
+/// 0 for a crash or a critical sanitizer record; more for what can wait.
+int repair_rank(const Crash& crash) {
+  if (crash.records.empty() || crash.records.front().severity == "critical") return 0;
+  return crash.records.front().severity == "medium" ? 1 : 2;
 }
 
 Section focus_backtrace(const Crash& crash, Extent extent) {
@@ -99,7 +106,7 @@ std::vector<Incident> incidents_of(const Report& report) {
   for (const auto& [id, crash] : examples) incidents.push_back({nullptr, crash});
   std::ranges::stable_sort(incidents, {}, [](const Incident& incident) {
     return std::tuple(incident.known(), is_consequence(*incident.example),
-                      incident.example->log.first_failure.has_value());
+                      incident.example->log.first_failure.has_value(), repair_rank(*incident.example));
   });
   return incidents;
 }

@@ -55,7 +55,6 @@ std::vector<Line> printable_cells(const Table& table) {
   }
   for (const Row& row : table.rows) rows.push_back(row.cells);
   for (Line& cells : rows) {
-    while (!cells.empty() && cells.back().text.empty()) cells.pop_back();
     for (Span& cell : cells) cell.text = printable(cell.text);
   }
   return rows;
@@ -126,6 +125,7 @@ std::vector<Line> align(const Table& table) {
   std::vector<Line> rows = printable_cells(table);
   const std::vector<std::size_t> widths = column_widths(rows);
   for (Line& cells : rows) {
+    while (!cells.empty() && cells.back().text.empty()) cells.pop_back();
     Line line;
     for (std::size_t i = 0; i < cells.size(); ++i) {
       const std::size_t width = columns(cells[i].text);

@@ -38,7 +38,8 @@ Line no_crash_verdict(const Report& report) {
     line.push_back({" in " + counted(clean, "input")});
   }
   if (others != 0) {
-    line.push_back({fmt::format("; {} held no core, dump or log", counted(others, clean == 0 ? "file" : "other file"))});
+    line.push_back(
+        {fmt::format("; {} held no core, dump or log", counted(others, clean == 0 ? "file" : "other file"))});
   }
   return line;
 }
@@ -146,7 +147,8 @@ std::vector<Article> terminal_articles(const Report& report, const RenderOptions
   const std::vector<Incident> incidents = incidents_of(report);
   std::vector<Article> articles;
   Article overview = overview_article(report, incidents, options);
-  const bool only_errors = report.crashes.empty() && !report.errors.empty() && count_inputs(report, InputStatus::clean) == 0;
+  const bool only_errors =
+      report.crashes.empty() && !report.errors.empty() && count_inputs(report, InputStatus::clean) == 0;
   if (!overview.sections.empty() || (report.crashes.size() != 1 && !only_errors)) {
     articles.push_back(std::move(overview));
   }
@@ -155,7 +157,8 @@ std::vector<Article> terminal_articles(const Report& report, const RenderOptions
   for (const Incident& incident : examples_among(incidents, options)) {
     articles.push_back(crash_article(incident, extent, options));
   }
-  if (extent == Extent::brief) articles.push_back({.sections = {remark("For backtraces, name one input or add --all.")}});
+  if (extent == Extent::brief)
+    articles.push_back({.sections = {remark("--all adds the backtraces and the rest of the evidence.")}});
   articles.push_back(closing_article(report, incidents, options));
   return articles;
 }

@@ -3,9 +3,9 @@
 #include <fmt/core.h>
 
 #include <algorithm>
-#include <optional>
 #include <utility>
 
+#include "model/core_names.h"
 #include "model/names.h"
 #include "model/report_fields.h"
 #include "model/text.h"
@@ -16,25 +16,6 @@ namespace {
 
 constexpr std::size_t kMaxQuotedColumns = 440;
 constexpr std::size_t kMaxNameColumns = 60;
-
-struct CoreNumber {
-  std::string_view type;
-  std::uint64_t number = 0;
-};
-
-std::optional<CoreNumber> core_number(std::string_view name) {
-  const std::size_t digits = name.find_first_of("0123456789");
-  if (digits == 0 || digits == std::string_view::npos) return std::nullopt;
-  const auto number = parse_number(name.substr(digits));
-  if (!number) return std::nullopt;
-  return CoreNumber{name.substr(0, digits), *number};
-}
-
-bool is_next_core(const Unit& unit, const Unit& next) {
-  const auto first = core_number(unit.name);
-  const auto second = core_number(next.name);
-  return first && second && first->type == second->type && first->number + 1 == second->number;
-}
 
 }  // namespace
 
@@ -103,13 +84,21 @@ const Frame* telling_frame(const std::vector<Frame>& frames) {
 }
 
 std::string unit_names(const std::vector<const Unit*>& units, std::size_t limit) {
-  std::vector<std::string> ranges;
-  for (std::size_t first = 0, last = 0; first < units.size(); first = ++last) {
-    while (last + 1 < units.size() && is_next_core(*units[last], *units[last + 1])) ++last;
-    ranges.push_back(units[first]->name);
-    if (last != first) ranges.back() += fmt::format("-{}", core_number(units[last]->name)->number);
-  }
-  return some_of(ranges, limit);
+  if (!units.empty() && is_core(*units.front())) return some_of(core_ranges(units), limit);
+  std::vector<std::string> names;
+  names.reserve(units.size());
+  for (const Unit* unit : units) names.push_back(unit->name);
+  return some_of(names, limit);
+}
+
+std::string unit_noun(const Unit& unit) { return (parse_number(unit.name) ? "thread " : "") + unit.name; }
+
+const Unit* failing_unit(const Crash& crash) {
+  const Unit* focus = crash.find_unit(crash.focus);
+  if (crash.cores.empty()) return crash.threads.empty() ? nullptr : &crash.threads.front();
+  if (focus != nullptr && focus->stop_reason == crash.stop_reason) return focus;
+  const auto found = std::ranges::find(crash.cores, crash.stop_reason, &Unit::stop_reason);
+  return found == crash.cores.end() ? focus : &*found;
 }
 
 bool has_reason(std::string_view stop_reason) { return !stop_reason.empty() && stop_reason != kUnknownReason; }

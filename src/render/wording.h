@@ -49,6 +49,10 @@ template <class Optional>
 /// The units' names; runs of cores as ranges: "aic2, aiv42-47".
 [[nodiscard]] std::string unit_names(const std::vector<const Unit*>& units, std::size_t limit);
 [[nodiscard]] inline bool is_core(const Unit& unit) { return unit.name.starts_with("ai"); }
+/// "aiv42", "thread 4711"
+[[nodiscard]] std::string unit_noun(const Unit& unit);
+/// The unit that the crash's stop reason belongs to, or null. The user may have moved the focus to another.
+[[nodiscard]] const Unit* failing_unit(const Crash& crash);
 [[nodiscard]] bool has_reason(std::string_view stop_reason);
 /// "MTE_ERROR", or what there is to say without a stop reason.
 [[nodiscard]] std::string fault_of(const Crash& crash);

@@ -22,31 +22,31 @@ std::vector<Frame>& stack_of(Crash& crash) { return crash.find_unit(crash.focus)
 TEST(TextReport, AnswersFirstForAnNpuCore) {
   EXPECT_EQ(rendered(npu_crash()), R"(add.core: MTE_ERROR on aiv42 in kernel add_custom (Ascend 910B, device 0)
 
-Cause   A copy left global memory (likely) [gm-out-of-bounds]
-        6 of 48 failed
-Where   /ops/add_kernel.cpp:79 in KernelAdd::CopyIn
-          78 | auto x = Alloc();
-        > 79 | DataCopy(x, xGm, n);
-          80 |
-Fix     Check.
+Cause    A copy left global memory (likely) [gm-out-of-bounds]
+         6 of 48 failed
+Where    /ops/add_kernel.cpp:79 in KernelAdd::CopyIn
+           78 | auto x = Alloc();
+         > 79 | DataCopy(x, xGm, n);
+           80 |
+Fix      Check.
 
 Backtrace of aiv42 (pc 0x1a4, corrected from 0x1c8)
   #0-2  3 frames in CANN headers (AscendC::DataCopy -> ... -> CopyImpl)
 > #3    KernelAdd::CopyIn  add_kernel.cpp:79
   #4    add_custom         add_kernel.cpp:101
 
-Errors  mte_bus: the bus refused
-Cores   aiv42-47  MTE_ERROR  add_kernel.cpp:79  mte_bus
-        aiv0-41   stopped by another core's error
+Errors   mte_bus: the bus refused
+Cores    aiv42-47  MTE_ERROR  add_kernel.cpp:79  mte_bus
+         aiv0-41   stopped by another core's error
 
 Signature  bbbbbbbbbbbb  MTE_ERROR mte_bus | KernelAdd::CopyIn | add_custom
 )");
 }
 
 TEST(TextReport, FoldsTheCLibraryAndNamesTheCall) {
-  EXPECT_THAT(rendered(host_crash()), AllOf(StartsWith("app.core: SIGSEGV at address 0x0 (x86_64)\n"),
-                                            HasSubstr("3 frames in libc.so.6 (printf -> ... -> strlen)"),
-                                            HasSubstr("> 12 |     printf(")));
+  EXPECT_THAT(rendered(host_crash()),
+              AllOf(StartsWith("app.core: SIGSEGV at address 0x0 (x86_64)\n"),
+                    HasSubstr("3 frames in libc.so.6 (printf -> ... -> strlen)"), HasSubstr("> 12 |     printf(")));
 }
 
 TEST(TextReport, NeverFoldsTheLibraryFrameThatFaulted) {
@@ -62,7 +62,8 @@ TEST(TextReport, LabelsGuessesAndRecursion) {
   Crash crash = host_crash();
   stack_of(crash)[3].repeat = 5000;
   stack_of(crash)[4].found_by = FoundBy::scan;
-  EXPECT_THAT(rendered(crash), AllOf(ContainsRegex("greet .*repeated 5000 times"), ContainsRegex("main .*guess: stack scan")));
+  EXPECT_THAT(rendered(crash),
+              AllOf(ContainsRegex("greet .*repeated 5000 times"), ContainsRegex("main .*guess: stack scan")));
 }
 
 TEST(TextReport, ShortensLongTemplateNamesUnlessAllIsAsked) {
@@ -86,14 +87,15 @@ TEST(TextReport, StaysShortHoweverMuchThereIs) {
   const std::string text = rendered(crash);
   EXPECT_LE(std::ranges::count(text, '\n'), 42) << text;
   EXPECT_THAT(text, AllOf(HasSubstr("caller499"), HasSubstr("more frames (--all)"), HasSubstr("500 others"),
-                          HasSubstr("497 more warnings"), ContainsRegex("lib0 +build id ab12")));
+                          HasSubstr("497 more notes"), ContainsRegex("lib0 +build id ab12")));
 }
 
 TEST(TextReport, KeepsTheSelectedFrameOfALongStack) {
   Crash crash = host_crash();
   for (std::uint32_t i = 5; i < 100; ++i) stack_of(crash).push_back(frame_at("f" + std::to_string(i), "a.cpp", i));
   crash.selection = {50, Excerpt{50, {"call();"}}};
-  EXPECT_THAT(rendered(crash), AllOf(ContainsRegex("> #50 +f50 "), HasSubstr("Frame #50, a.cpp:50 in f50\n> 50 | call();")));
+  EXPECT_THAT(rendered(crash),
+              AllOf(ContainsRegex("> #50 +f50 "), HasSubstr("Frame #50, a.cpp:50 in f50\n> 50 | call();")));
 }
 
 TEST(TextReport, AllFoldsEqualStacks) {
@@ -106,53 +108,67 @@ TEST(TextReport, AllFoldsEqualStacks) {
 TEST(TextReport, CallsNoCoreABystanderInAHangOrWithoutItsRegisters) {
   Crash partial = npu_crash();
   partial.cores[0].core.registers_missing = true;
-  EXPECT_THAT(rendered(partial), AllOf(ContainsRegex("aiv0 +errors not recorded"), ContainsRegex("aiv1-41 +stopped by")));
+  EXPECT_THAT(rendered(partial),
+              AllOf(ContainsRegex("aiv0 +errors not recorded"), ContainsRegex("aiv1-41 +stopped by")));
   Crash hang = npu_crash();
   hang.cores.resize(2);
   hang.cores[1].core.waits_for = "a flag";
   hang.focus = "aiv0";
-  EXPECT_THAT(rendered(hang), AllOf(ContainsRegex("aiv1 .*add_kernel.cpp:66 +waits for a flag"), Not(HasSubstr("stopped by"))));
+  EXPECT_THAT(rendered(hang),
+              AllOf(ContainsRegex("aiv1 .*add_kernel.cpp:66 +waits for a flag"), Not(HasSubstr("stopped by"))));
 }
 
 TEST(TextReport, BlamesTheFailingCoreWhenTheFocusIsMoved) {
   Crash crash = npu_crash();
   crash.focus = "aiv3";
-  EXPECT_THAT(rendered(crash), AllOf(StartsWith("add.core: MTE_ERROR on aiv42 "), HasSubstr("Backtrace of aiv3 ")));
+  EXPECT_THAT(rendered(crash), AllOf(StartsWith("add.core: MTE_ERROR on aiv42 "), HasSubstr("(on aiv3, as selected)"),
+                                     HasSubstr("Backtrace of aiv3 ")));
 }
 
 TEST(TextReport, PutsAWrongBuildBeforeTheCause) {
   Crash crash = host_crash();
   crash.modules = {{"/work/app", "aa11", "mismatch", "./app", "bb22"}};
   const std::string text = rendered(crash);
-  EXPECT_THAT(text.substr(0, text.find("Cause")), AllOf(HasSubstr("WRONG BUILD"), HasSubstr("aa11"), HasSubstr("bb22")));
+  EXPECT_THAT(text.substr(0, text.find("Cause")),
+              AllOf(HasSubstr("WRONG BUILD"), HasSubstr("aa11"), HasSubstr("bb22")));
+}
+
+TEST(TextReport, IsNotLoudAboutABuildThatIsMerelyUnchecked) {
+  Crash crash = npu_crash();
+  crash.modules = {{.path = "add_custom", .status = "unverified", .file = "add.o"}};
+  crash.warnings = {"if add.o is another build, the lines are wrong"};
+  EXPECT_THAT(rendered(crash), AllOf(HasSubstr("Warning  if add.o"), Not(HasSubstr("WRONG BUILD"))));
 }
 
 TEST(TextReport, DoesNotPassALimitOffAsACause) {
   Crash crash = host_crash();
-  crash.findings = {{"missing-debug-info", Confidence::certain, "No lines", {}, "Rebuild with -g.", FindingRole::limit}};
-  EXPECT_THAT(rendered(crash), AllOf(HasSubstr("Cause   Not known"), HasSubstr("Unknown No lines"), HasSubstr("Rebuild with -g.")));
+  crash.findings = {
+      {"missing-debug-info", Confidence::certain, "No lines", {}, "Rebuild with -g.", FindingRole::limit}};
+  EXPECT_THAT(rendered(crash),
+              AllOf(HasSubstr("Cause    Not known"), HasSubstr("Unknown  No lines"), HasSubstr("Rebuild with -g.")));
 }
 
 TEST(TextReport, KeepsTheTensorThatLooksWrong) {
   Crash crash = npu_crash();
   crash.tensors.resize(20, {.role = "input", .bytes = 64, .dtype = "float16", .dtype_source = "guess"});
   crash.tensors[17].nan = 3;
-  EXPECT_THAT(rendered(crash), AllOf(ContainsRegex("17 +input 0 +float16\\? +64 bytes +3 NaN"), HasSubstr("14 more tensors"), HasSubstr("--dtype")));
+  EXPECT_THAT(rendered(crash), AllOf(ContainsRegex("17: +input 0 +float16\\? +64 bytes +3 NaN"),
+                                     HasSubstr("14 more tensors"), HasSubstr("--dtype")));
 }
 
 TEST(TextReport, ShowsTheStateThatWasAskedFor) {
   Crash crash = host_crash();
   crash.threads[0].registers = {{"rip", "0x10"}, {"GPR1", ""}, {"ERR", "0x3", {{"kind", 3, "a write"}}}};
   stack_of(crash)[3].locals = {{"name", "char *", "0x0", true}};
+  crash.selection = {3};
   crash.instructions = {{0x10, "c3", "ret", true}, {0x11, "90", "nop"}};
   crash.memory = {{"host", 0x20, "686900", "the region ends"},
                   {"ub", 0x40, "003c0040", "", "f16", {"1", "2"}},
                   {"gm", 0x60, "", "not in the dump"}};
-  EXPECT_THAT(rendered(crash),
-              AllOf(ContainsRegex("rip +0x10 +GPR1 +unreadable"), ContainsRegex("kind +0x3 +a write"),
-                    HasSubstr("name = 0x0"), HasSubstr("> 0x10  c3  ret"), HasSubstr("nop"), HasSubstr("68 69 00  hi."),
-                    HasSubstr("The rest cannot be read: the region ends"), HasSubstr("as f16\n  0x40  1 2"),
-                    HasSubstr("Cannot be read: not in the dump")));
+  EXPECT_THAT(rendered(crash), AllOf(ContainsRegex("rip +0x10 +GPR1 +unreadable"), ContainsRegex("kind +0x3 +a write"),
+                                     HasSubstr("name = 0x0"), HasSubstr("> 0x10  c3  ret"), HasSubstr("nop"),
+                                     HasSubstr("68 69 00  hi."), HasSubstr("The rest cannot be read: the region ends"),
+                                     HasSubstr("as f16\n  0x40  1 2"), HasSubstr("Cannot be read: not in the dump")));
 }
 
 TEST(TextReport, SaysWhetherTheBaselineKnowsIt) {
@@ -170,7 +186,8 @@ TEST(TextReport, GroupsManyCrashesWithNewOnesFirst) {
   Report report = report_of(crashes);
   report.groups[0].known = true;
   const std::string text = rendered(report, {.baseline = true});
-  EXPECT_THAT(text, AllOf(StartsWith("6 crashes with 2 signatures: 1 new, 1 known\n"), ContainsRegex("5 +aaaaaaaaaaaa +known +SIGSEGV"),
+  EXPECT_THAT(text, AllOf(StartsWith("6 crashes with 2 signatures: 1 new, 1 known\n"),
+                          ContainsRegex("5 +aaaaaaaaaaaa +known +SIGSEGV"),
                           HasSubstr("5 times, in core.0, core.1, core.2 and 2 more")));
   EXPECT_LT(text.find("add.core:"), text.find("core.0:"));
   EXPECT_EQ(text.find("A bad string"), text.rfind("A bad string"));
@@ -189,7 +206,8 @@ TEST(TextReport, SaysPlainlyThatThereIsNoCrash) {
 TEST(TextReport, ColourAddsNothingButColour) {
   std::string text = rendered(npu_crash(), {.color = true});
   ASSERT_THAT(text, HasSubstr("\x1b[1;31mMTE_ERROR\x1b[0m"));
-  for (auto at = text.find('\x1b'); at != std::string::npos; at = text.find('\x1b')) text.erase(at, text.find('m', at) + 1 - at);
+  for (auto at = text.find('\x1b'); at != std::string::npos; at = text.find('\x1b'))
+    text.erase(at, text.find('m', at) + 1 - at);
   EXPECT_EQ(text, rendered(npu_crash()));
 }
 
@@ -202,8 +220,15 @@ TEST(TextReport, WrapsProseToTheWidth) {
   EXPECT_EQ(rendering::clip("检查检查检查", 8), "检查...");
 }
 
+TEST(TextReport, SaysWhenThePlaceIsThatOfALaterRecord) {
+  Crash crash = sanitizer_crash("a.log", {"illegal_write", "illegal_free"});
+  crash.records[0].frames.clear();
+  EXPECT_THAT(rendered(crash), HasSubstr("add.cpp:18 (of the illegal_free; the illegal_write has no position)"));
+}
+
 TEST(TextReport, ShowsLocations) {
-  const std::vector<Location> locations{{0x10, {frame_at("f", "/a.cpp", 3)}}, {.address = 0x20, .note = "outside the code"}};
+  const std::vector<Location> locations{{0x10, {frame_at("f", "/a.cpp", 3)}},
+                                        {.address = 0x20, .note = "outside the code"}};
   std::ostringstream out;
   render(locations, {}, out);
   EXPECT_EQ(out.str(), "0x10\n> #0  f  /a.cpp:3\n\n0x20\n  outside the code\n");

@@ -124,7 +124,7 @@ std::string core_grid(const Crash& crash, std::size_t number) {
       }
     }
     Section stack = backtrace_section(core, find_user_frame(core.frames), Extent::screen);
-    if (stack.blocks.empty()) stack.say("The position of this core is not known.");
+    if (stack.blocks.empty()) stack.say("No frames are known for this core.");
     grid += fmt::format(
         "<input type=\"radio\" name=\"cores{0}\" id=\"core{0}-{1}\"{2}>"
         "<label class=\"{3}\" for=\"core{0}-{1}\" title=\"{4}\">{5}</label>\n<div class=\"panel\">{6}</div>\n",

@@ -11,7 +11,7 @@
 namespace coretriage::rendering {
 namespace {
 
-constexpr std::size_t kLabelColumns = 8;
+constexpr std::size_t kLabelColumns = 9;
 constexpr std::size_t kMarkColumns = 2;
 constexpr std::size_t kMinProseColumns = 30;
 

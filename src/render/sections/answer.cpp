@@ -10,6 +10,7 @@
 #include "model/report_fields.h"
 #include "model/text.h"
 #include "render/layout.h"
+#include "render/sections/stack.h"
 #include "render/wording.h"
 
 namespace coretriage::rendering {
@@ -58,7 +59,10 @@ Section cause_section(const Crash& crash, Extent extent) {
     section.add(finding_title(*cause, Tone::strong, extent));
     add_evidence(section, *cause, extent);
   } else {
-    section.say("Not known: the evidence matches no known failure", Tone::caution);
+    const bool limited = std::ranges::count(crash.findings, FindingRole::limit, &Finding::role) != 0;
+    section.say(limited ? "Not known: the evidence at hand is not enough to tell"
+                        : "Not known: the evidence matches no known failure",
+                Tone::caution);
   }
   return section;
 }
@@ -73,16 +77,34 @@ Line position_line(const Frame& frame, Extent extent) {
   return line;
 }
 
+/// Says so when the place is not that of the failure which the cause speaks of.
+std::string borrowed_place(const Crash& crash) {
+  const Unit* focus = crash.find_unit(crash.focus);
+  if (focus != nullptr) return focus == failing_unit(crash) ? "" : " (on " + unit_noun(*focus) + ", as selected)";
+  const auto record =
+      std::ranges::find_if(crash.records, [](const SanitizerRecord& each) { return !each.frames.empty(); });
+  if (record == crash.records.begin() || record == crash.records.end()) return "";
+  return fmt::format(" (of the {}; the {} has no position)", record->kind, crash.records.front().kind);
+}
+
 Section where_section(const Crash& crash, Extent extent) {
   Section section = continued("Where");
   const std::vector<Frame>& frames = crash.focus_frames();
   if (crash.user_frame) {
-    section.add(position_line(*crash.user_frame, extent));
-    if (crash.excerpt) section.add(source_listing(*crash.excerpt, crash.user_frame->line, source_radius(extent)));
+    Line line = position_line(*crash.user_frame, extent);
+    line.push_back({borrowed_place(crash), Tone::caution});
+    section.add(std::move(line));
+    if (crash.excerpt) {
+      section.add(source_listing(*crash.excerpt, crash.user_frame->line, source_radius(extent)));
+    } else if (crash.user_frame->line != 0 && extent != Extent::brief) {
+      section.say("The source is not at hand: --source-map OLD=NEW says where it is.", Tone::faint);
+    }
   } else if (const auto top = std::ranges::find(frames, false, &Frame::after_fault); top != frames.end()) {
     Line line = position_line(*top, extent);
     line.push_back({" (the innermost frame; no line of yours was found)", Tone::faint});
     section.add(std::move(line));
+  } else if (const Unit* focus = crash.find_unit(crash.focus); focus != nullptr && focus->pc) {
+    section.add(Line{{unit_title(*focus)}, {"; the source line is not known", Tone::faint}});
   }
   return section;
 }
@@ -98,7 +120,8 @@ Section further_findings(const Crash& crash, Extent extent) {
   Section section = continued("Also");
   std::vector<std::string> unshown;
   for (const Finding& finding : crash.findings) {
-    if (&finding == cause_of(crash) || finding.role == FindingRole::limit) continue;
+    // The summary of the cores names the bystanders.
+    if (&finding == cause_of(crash) || finding.role == FindingRole::limit || finding.id == "bystander-core") continue;
     if (section.blocks.size() >= limit_for(extent, kFurtherFindingsOnScreen)) {
       unshown.push_back(finding.id);
       continue;
@@ -164,8 +187,8 @@ Table source_listing(const Excerpt& excerpt, std::uint32_t marked_line, std::uin
   for (const auto& [number, text] : lines) {
     const std::string code = text.empty() ? "" : " " + clip(text.substr(indent), kMaxSourceColumns);
     const bool marked = number == marked_line;
-    table.rows.push_back({{{fmt::format("{:>{}} |{}", number, digits, code), marked ? Tone::strong : Tone::faint}},
-                          marked});
+    table.rows.push_back(
+        {{{fmt::format("{:>{}} |{}", number, digits, code), marked ? Tone::strong : Tone::faint}}, marked});
   }
   return table;
 }

@@ -17,23 +17,35 @@ constexpr std::size_t kCaveatsOnScreen = 3;
 
 bool is_refused(const Module& module) { return module.status == "mismatch"; }
 
-bool is_about(const std::string& warning, const Module& module) {
-  return !module.found_build_id.empty() && contains(warning, module.found_build_id);
+bool tells_of_refusal(const std::string& warning, const Module& module) {
+  return is_refused(module) && contains(warning, "another build") && contains(warning, base_name(module.file));
 }
 
-bool warns_of_wrong_build(const std::string& warning) {
-  return contains_any(warning, {"another build", "different build"});
+bool tells_of_any_refusal(const std::string& warning, const Crash& crash) {
+  return std::ranges::any_of(crash.modules, [&](const Module& module) { return tells_of_refusal(warning, module); });
+}
+
+/// The reader's own warning, which knows how the files differ, or else one made from the build ids.
+std::string refusal_of(const Module& module, const Crash& crash) {
+  const auto warning =
+      std::ranges::find_if(crash.warnings, [&](const std::string& each) { return tells_of_refusal(each, module); });
+  if (warning != crash.warnings.end()) return *warning;
+  return join_present(
+      {fmt::format("{} is another build than the {} that crashed, and was not used", module.file,
+                   base_name(module.path)),
+       prefixed("it has build id ", module.found_build_id), prefixed("the crash needs ", module.build_id)},
+      "; ");
 }
 
 void say_some(Section& section, const std::vector<std::string>& texts, Tone tone, Extent extent) {
   const std::size_t shown = std::min(texts.size(), limit_for(extent, kCaveatsOnScreen));
   for (std::size_t i = 0; i < shown; ++i) section.say(fitted(texts[i], extent), tone);
-  if (shown < texts.size()) section.say(more_of(texts.size() - shown, "warning"), Tone::faint);
+  if (shown < texts.size()) section.say(more_of(texts.size() - shown, "note"), Tone::faint);
 }
 
 Section warning_section(const Crash& crash, Extent extent) {
   std::vector<std::string> warnings = crash.warnings;
-  std::erase_if(warnings, warns_of_wrong_build);
+  std::erase_if(warnings, [&](const std::string& warning) { return tells_of_any_refusal(warning, crash); });
   Section section = labelled("Warning", Tone::caution);
   say_some(section, warnings, Tone::plain, extent);
   return section;
@@ -59,9 +71,8 @@ void add_limits(Article& article, const Crash& crash, Extent extent) {
       add_finding(article, finding);
       continue;
     }
-    const std::string why = finding.evidence.empty() ? "" : finding.evidence.front();
-    section.add(Line{{fitted(join_present({finding.title, why}, ": "), extent)},
-                     {fmt::format(" [{}]", finding.id), Tone::faint}});
+    section.add(Line{{fitted(finding.title, extent)}, {fmt::format(" [{}]", finding.id), Tone::faint}});
+    if (finding.id == "incomplete-check") say_some(section, finding.evidence, Tone::plain, extent);
     if (!finding.fix.empty()) section.say(fitted(finding.fix, extent), Tone::good);
   }
   article.add(std::move(section));
@@ -71,16 +82,10 @@ void add_limits(Article& article, const Crash& crash, Extent extent) {
 
 Section wrong_build_section(const Crash& crash, Extent extent) {
   std::vector<std::string> warnings;
-  std::ranges::copy_if(crash.warnings, std::back_inserter(warnings), warns_of_wrong_build);
-  const std::string told = join(warnings, "\n");
   for (const Module& module : crash.modules) {
-    if (!is_refused(module) || is_about(told, module) || (module.found_build_id.empty() && !told.empty())) continue;
-    warnings.push_back(join_present({fmt::format("{} is another build than the {} that crashed, and was not used",
-                                                 module.file, base_name(module.path)),
-                                     prefixed("it has build id ", module.found_build_id),
-                                     prefixed("the crash needs ", module.build_id)},
-                                    "; "));
+    if (is_refused(module)) warnings.push_back(refusal_of(module, crash));
   }
+  warnings.erase(std::unique(warnings.begin(), warnings.end()), warnings.end());
   Section section = titled("WARNING: WRONG BUILD");
   section.label.tone = Tone::alarm;
   say_some(section, warnings, Tone::caution, extent);

@@ -2,7 +2,6 @@
 
 #include <fmt/core.h>
 
-#include <algorithm>
 #include <string>
 #include <vector>
 
@@ -15,15 +14,6 @@ namespace {
 
 constexpr std::size_t kMaxCommandColumns = 60;
 constexpr std::size_t kJoinedSourcesOnScreen = 3;
-
-/// The unit that the crash's stop reason belongs to. The user may have moved the focus to another.
-const Unit* failing_unit(const Crash& crash) {
-  const Unit* focus = crash.find_unit(crash.focus);
-  if (crash.cores.empty()) return crash.threads.empty() ? nullptr : &crash.threads.front();
-  if (focus != nullptr && focus->stop_reason == crash.stop_reason) return focus;
-  const auto found = std::ranges::find(crash.cores, crash.stop_reason, &Unit::stop_reason);
-  return found == crash.cores.end() ? nullptr : &*found;
-}
 
 std::string unit_phrase(const Crash& crash) {
   const Unit* unit = failing_unit(crash);
@@ -44,7 +34,8 @@ std::string kernel_phrase(const Crash& crash) {
 Line headline_of(const Crash& crash) {
   const std::string address = crash.fault_address ? "at address " + hex(*crash.fault_address) : "";
   const std::string unit = unit_phrase(crash);
-  const std::string command = prefixed(unit.empty() ? "in " : "of ", clip(trim(crash.host.command), kMaxCommandColumns));
+  const std::string command =
+      prefixed(unit.empty() ? "in " : "of ", clip(trim(crash.host.command), kMaxCommandColumns));
   const std::string machine = join_present({crash.chip.empty() ? crash.arch : "Ascend " + crash.chip,
                                             numbered("device", crash.device), numbered("rank", crash.rank)},
                                            ", ");
@@ -60,9 +51,9 @@ Line circumstances_of(const Crash& crash, Extent extent) {
     if (source != crash.source) others.emplace_back(extent == Extent::all ? source : base_name(source));
   }
   const std::string code = has_reason(crash.stop_reason) ? prefixed("error ", crash.error_code) : "";
-  const std::string facts = join_present({code, crash.time, numbered("pid", crash.pid),
-                                          numbered("stream", crash.stream), numbered("task", crash.task)},
-                                         ", ");
+  const std::string facts = join_present(
+      {code, crash.time, numbered("pid", crash.pid), numbered("stream", crash.stream), numbered("task", crash.task)},
+      ", ");
   const std::string joined = prefixed("read with ", some_of(others, limit_for(extent, kJoinedSourcesOnScreen)));
   const std::string text = join_present({facts, joined}, "; ");
   return text.empty() ? Line{} : Line{{text, Tone::faint}};

@@ -43,11 +43,11 @@ std::string trust_label(FoundBy found_by) {
 }
 
 Span frame_remarks(const Frame& frame, Extent extent) {
-  const std::string remarks = join_present(
-      {frame.repeat > 1 ? fmt::format("recursion, repeated {} times", frame.repeat) : "", trust_label(frame.found_by),
-       frame.after_fault && frame.user() ? "crash handler" : "", frame.language,
-       frame.inlined && extent == Extent::all ? "inlined" : ""},
-      "; ");
+  const std::string remarks =
+      join_present({frame.repeat > 1 ? fmt::format("recursion, repeated {} times", frame.repeat) : "",
+                    trust_label(frame.found_by), frame.after_fault && frame.user() ? "crash handler" : "",
+                    frame.language, frame.inlined && extent == Extent::all ? "inlined" : ""},
+                   "; ");
   const bool notable = frame.repeat > 1 || frame.found_by == FoundBy::scan;
   return {remarks.empty() ? "" : "(" + remarks + ")", notable ? Tone::caution : Tone::faint};
 }
@@ -194,7 +194,7 @@ std::string pc_phrase(const Unit& unit) {
 }
 
 std::string unit_title(const Unit& unit) {
-  if (!is_core(unit)) return (parse_number(unit.name) ? "thread " : "") + unit.name;
+  if (!is_core(unit)) return unit_noun(unit);
   const std::string facts = join_present({numbered("block", unit.block), pc_phrase(unit)}, ", ");
   return unit.name + (facts.empty() ? "" : " (" + facts + ")");
 }
@@ -205,7 +205,7 @@ Section backtrace_section(const Unit& unit, std::optional<std::size_t> marked, E
   const std::size_t notes = std::min(unit.notes.size(), limit_for(extent, kUnitNotesOnScreen));
   for (std::size_t i = 0; i < notes; ++i) section.say(fitted(unit.notes[i], extent), Tone::caution);
   if (notes < unit.notes.size()) section.say(more_of(unit.notes.size() - notes, "note"), Tone::faint);
-  if (section.blocks.empty() && unit.pc) section.say("No frames are known for this address.", Tone::faint);
+
   return section;
 }
 

@@ -149,11 +149,14 @@ Table instruction_listing(const std::vector<Instruction>& instructions) {
 void add_requested_state(Article& article, const Crash& crash, Extent extent) {
   const Unit* focus = crash.find_unit(crash.focus);
   const bool has_registers = focus != nullptr && !focus->registers.empty();
-  if (extent != Extent::brief) article.add(code_section(crash, extent == Extent::all || has_registers || crash.selection));
+  if (extent != Extent::brief)
+    article.add(code_section(crash, extent == Extent::all || has_registers || crash.selection));
   article.add(selected_frame(crash));
   const std::vector<Frame>& frames = crash.focus_frames();
   for (std::size_t i = 0; i < frames.size(); ++i) {
-    if (frames[i].locals.empty()) continue;
+    // A pasted backtrace has arguments on every frame, asked for or not.
+    const bool wanted = extent == Extent::all || (crash.selection && crash.selection->frame == i);
+    if (!wanted || frames[i].locals.empty()) continue;
     Section locals = titled(frame_title("Variables of frame", frames[i], i));
     locals.add(variable_listing(frames[i].locals));
     article.add(std::move(locals));

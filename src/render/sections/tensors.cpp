@@ -34,10 +34,10 @@ std::string tensor_symptoms(const Tensor& tensor) {
   const auto count = [](std::uint64_t value, const char* what) {
     return value == 0 ? "" : fmt::format("{} {}", value, what);
   };
-  return join_present({tensor.readable ? "" : "unreadable", count(tensor.nan.value_or(0), "NaN"),
-                       count(tensor.inf.value_or(0), "Inf"),
-                       count(tensor.index_check ? tensor.index_check->out_of_range : 0, "out of range")},
-                      ", ");
+  return join_present(
+      {tensor.readable ? "" : "unreadable", count(tensor.nan.value_or(0), "NaN"), count(tensor.inf.value_or(0), "Inf"),
+       count(tensor.index_check ? tensor.index_check->out_of_range : 0, "out of range")},
+      ", ");
 }
 
 std::string tensor_values(const Tensor& tensor, Extent extent) {
@@ -51,8 +51,9 @@ Row tensor_row(const Tensor& tensor, std::size_t position, Extent extent) {
   const std::string symptoms = tensor_symptoms(tensor);
   std::string contents = join_present({symptoms, tensor_values(tensor, extent)}, "; ");
   if (contents.empty() || extent == Extent::all) contents = join_present({contents, fitted(tensor.note, extent)}, "; ");
-  const std::string shape = tensor.shape ? "[" + join(decimal_texts(*tensor.shape), ",") + "]" : "";
-  return {{{std::to_string(position), Tone::faint},
+  const bool shaped = tensor.shape && !(tensor.shape->empty() && tensor.dtype.empty());
+  const std::string shape = shaped ? "[" + join(decimal_texts(*tensor.shape), ",") + "]" : "";
+  return {{{fmt::format("{}:", position), Tone::faint},
            {join_present({tensor.role, std::to_string(tensor.index), tensor.name}, " ")},
            {tensor.dtype + (tensor.dtype_source == "guess" ? "?" : "")},
            {join_present({shape, tensor.format == "ND" ? "" : tensor.format}, " ")},
@@ -69,7 +70,8 @@ Section tensor_section(const std::vector<Tensor>& tensors, Extent extent) {
   std::vector<std::size_t> shown(tensors.size());
   std::iota(shown.begin(), shown.end(), 0);
   if (!exported && shown.size() - std::min(shown.size(), limit_for(extent, kTensorsOnScreen)) > 1) {
-    std::stable_partition(shown.begin(), shown.end(), [&](std::size_t i) { return !tensor_symptoms(tensors[i]).empty(); });
+    std::stable_partition(shown.begin(), shown.end(),
+                          [&](std::size_t i) { return !tensor_symptoms(tensors[i]).empty(); });
     shown.resize(kTensorsOnScreen);
     std::ranges::sort(shown);
   }
@@ -86,10 +88,9 @@ Section tensor_section(const std::vector<Tensor>& tensors, Extent extent) {
 
 Section launch_section(const NpuFacts& launch) {
   Section section = labelled("Launch");
-  const std::string facts =
-      join_present({launch.load_address ? "kernel loaded at " + hex(*launch.load_address) : "",
-                    numbered("tiling key", launch.tiling_key)},
-                   ", ");
+  const std::string facts = join_present({launch.load_address ? "kernel loaded at " + hex(*launch.load_address) : "",
+                                          numbered("tiling key", launch.tiling_key)},
+                                         ", ");
   if (!facts.empty()) section.say(facts);
   Table table;
   for (const KernelArgument& argument : launch.arguments) {

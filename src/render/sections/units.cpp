@@ -73,8 +73,8 @@ std::string thread_place(const Unit& thread) {
   const std::string_view home = thread.frames.front().module;
   while (call != thread.frames.begin() && (call->origin != Origin::system || call->module != home)) --call;
   const Frame& caller = *telling_frame(thread.frames);
-  const std::string name = call->function.empty() ? place_of(*call, Extent::screen)
-                                                  : short_name(libc_name(call->function), Extent::screen);
+  const std::string name =
+      call->function.empty() ? place_of(*call, Extent::screen) : short_name(libc_name(call->function), Extent::screen);
   if (!caller.user()) return name;
   const std::string place = caller.line == 0 && &caller != &*call ? function_of(caller, Extent::screen) : "";
   return fmt::format("{} ({})", name, place.empty() ? place_of(caller, Extent::screen) : place);
@@ -92,24 +92,26 @@ std::string stack_key(const Unit& unit) {
 Section shared_stack(const Units& units, bool cores, Extent extent) {
   const Unit& first = *units.front();
   Section section = backtrace_section(first, std::nullopt, extent);
+  if (first.frames.empty() && first.pc) section.say("No frames are known for pc " + hex(*first.pc), Tone::faint);
   const std::string noun = cores ? "core" : "thread";
   const std::string names = unit_names(units, limit_for(cores ? Extent::all : Extent::screen, kNamesInStackTitle));
-  const bool same_name = std::ranges::all_of(units, [&](const Unit* unit) { return unit->thread.name == first.thread.name; });
+  const bool same_name =
+      std::ranges::all_of(units, [&](const Unit* unit) { return unit->thread.name == first.thread.name; });
   const std::string state = cores ? core_state(first) : first.stop_reason;
-  const std::string facts =
-      join_present({same_name ? first.thread.name : "", state, cores && units.size() == 1 ? pc_phrase(first) : ""}, ", ");
+  const std::string facts = join_present(
+      {same_name ? first.thread.name : "", state, cores && units.size() == 1 ? pc_phrase(first) : ""}, ", ");
   section.label.text = units.size() == 1 ? fmt::format("Backtrace of {} {}", noun, names)
                                          : fmt::format("Backtrace of {}: {}", counted(units.size(), noun), names);
   if (!facts.empty()) section.label.text += " (" + facts + ")";
   return section;
 }
 
-std::string error_info_line(const Unit& core) {
-  std::vector<std::string> fields;
+Table error_info_listing(const Unit& core) {
+  Table table;
   for (const RegisterField& field : core.core.error_info) {
-    fields.push_back(field.name + " = " + hex(field.value) + (field.meaning.empty() ? "" : " (" + field.meaning + ")"));
+    table.rows.push_back({{{field.name}, {hex(field.value)}, {field.meaning, Tone::faint}}});
   }
-  return join(fields, ", ");
+  return table;
 }
 
 }  // namespace
@@ -132,7 +134,7 @@ Section core_errors(const Crash& crash, const Unit& core, Extent extent) {
                        {position_of(*frame), Tone::place}});
     }
   }
-  if (!core.core.error_info.empty()) section.say(fitted(error_info_line(core), extent), Tone::faint);
+  if (extent == Extent::all) section.add(error_info_listing(core));
   return section;
 }
 
