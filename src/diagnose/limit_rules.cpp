@@ -14,6 +14,14 @@
 namespace coretriage::diagnose {
 namespace {
 
+std::string_view how_to_get_host_lines(CrashKind kind) {
+  if (kind == CrashKind::stackcore) return "Add that very binary to the inputs, with its debug information.";
+  if (kind == CrashKind::backtrace) {
+    return "Build with -g (optimised is fine), run it again with `ulimit -c unlimited`, and triage the core.";
+  }
+  return "Point --search at this build's debug file, or build with -g (optimised is fine) and run it again.";
+}
+
 std::optional<Match> host_without_lines(const Crash& crash) {
   const std::vector<Frame>& frames = crash.focus_frames();
   const auto frame = std::ranges::find_if(frames, [](const Frame& candidate) {
@@ -32,13 +40,10 @@ std::optional<Match> host_without_lines(const Crash& crash) {
                  fmt::format("There is no source line, because {} {}", name, problem),
                  "Name the very file that crashed among the inputs, or point --sysroot or --search at a copy of it."};
   }
-  return Match{
-      Confidence::certain,
-      {fmt::format("No line is known for the innermost frame in {}", name)},
-      fmt::format("There is no source line, because {} has no debug information here", name),
-      crash.kind == CrashKind::host_core
-          ? "Point --search at this build's debug file, or build with -g (optimised is fine) and run it again."
-          : "Build with -g (optimised is fine), run it again with `ulimit -c unlimited`, and triage the core."};
+  return Match{Confidence::certain,
+               {fmt::format("No line is known for the innermost frame in {}", name)},
+               fmt::format("There is no source line, because no debug information for {} is at hand", name),
+               std::string(how_to_get_host_lines(crash.kind))};
 }
 
 std::optional<Match> kernel_without_lines(const Crash& crash) {

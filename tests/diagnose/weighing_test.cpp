@@ -217,6 +217,49 @@ TEST(Waiting, ForAFailedRankIsAConsequence) {
   }
 }
 
+TEST(Hardware, IsSuspectedWhenOnePhysicalCoreFailsUnderDifferentBlocks) {
+  const auto on_cores = [](const std::vector<std::string>& cores) {
+    return bus_error().with([&](Crash& crash) { crash.log.recurrence = Recurrence{2, {1, 6}, false, cores, true}; });
+  };
+  EXPECT_THAT(on_cores({"aiv0"}).causes(), ElementsAre("gm-out-of-bounds", "hardware-memory-fault"));
+  EXPECT_THAT(on_cores({"aiv0", "aiv1"}).causes(), ElementsAre("gm-out-of-bounds"));
+}
+
+TEST(Hardware, IsBlamedForACopyOnlyByItsStatus) {
+  const auto fix = [](std::uint32_t status) {
+    Scene scene = log_scene().event(LogEventKind::sdma_error);
+    return scene.with([&](Crash& crash) { crash.log.sdma_status = status; }).finding("sdma-copy-error")->fix;
+  };
+  EXPECT_THAT(fix(9), HasSubstr("health"));
+  EXPECT_THAT(fix(3), HasSubstr("both addresses"));
+}
+
+TEST(MissingLines, OfAKernelSayWhatToSupply) {
+  const auto title = [](const std::string& status) {
+    const Scene scene = bus_error().with([&](Crash& crash) {
+      crash.cores[0].frames.clear();
+      crash.modules.emplace_back().status = status;
+    });
+    return scene.finding("missing-debug-info")->title;
+  };
+  EXPECT_THAT(title("missing"), HasSubstr("not among the inputs"));
+  EXPECT_THAT(title("mismatch"), HasSubstr("another build"));
+  EXPECT_THAT(title("verified"), HasSubstr("without -g"));
+}
+
+TEST(MissingLines, OnTheHostMatterOnlyInTheUsersCode) {
+  const auto crashed_in = [](Origin origin) {
+    return Scene(CrashKind::host_core).with([origin](Crash& crash) {
+      crash.focus = crash.threads.emplace_back().name = "7";
+      Frame& frame = crash.threads[0].frames.emplace_back();
+      frame.module = "/opt/libwork.so";
+      frame.origin = origin;
+    });
+  };
+  EXPECT_THAT(crashed_in(Origin::user).finding("missing-debug-info")->title, HasSubstr("libwork.so"));
+  EXPECT_FALSE(crashed_in(Origin::system).finding("missing-debug-info"));
+}
+
 TEST(Summary, NamesTheFailingCoreWhereverTheFocusIs) {
   Scene scene = Scene().core("aiv0").core("aiv1", {23}).kernel("add").with([](Crash& crash) {
     crash.device = 2;

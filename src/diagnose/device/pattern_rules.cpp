@@ -27,9 +27,10 @@ std::optional<Match> all_cores_same_pc(const Crash& crash) {
   if (!std::ranges::all_of(failing, fails_alike)) return std::nullopt;
   Match match{Confidence::possible,
               {fmt::format("{} have the same error at pc {}", core_names(failing), hex(*first.pc))}};
-  match.title = fmt::format("All {} failing cores stopped at one instruction", failing.size());
+  const std::string all = failing.size() == 2 ? "Both" : fmt::format("All {}", failing.size());
+  match.title = all + " failing cores stopped at one instruction";
   if (crash.kind == CrashKind::npu_core && failing.size() == crash.cores.size()) {
-    match.title = fmt::format("All {} cores failed at one instruction, whichever block they ran", failing.size());
+    match.title = all + " cores failed at one instruction, whichever block they ran";
     match.fix =
         "Look for what all blocks share, such as the tiling data or a buffer's size. Any one core will do to read.";
   }
