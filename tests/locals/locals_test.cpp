@@ -43,7 +43,7 @@ int work(Job job, const std::string& title, Mode mode, Job* none) {
   std::string text(300, 'z'); const char* secret = getenv("SECRET"); int shadowed = 1;
   { int shadowed = 2; none->id = shadowed; }
   int later = 3;
-  return later + calls;
+  return later + calls + job.id;
 }
 int main(int, char**, char** envp) {
   const char* first = envp[0];
@@ -113,22 +113,23 @@ __attribute__((noinline)) long middle(long forgotten, Range range) {
   long doomed = opaque(forgotten);
   long kept = opaque(doomed);
   long result = leaf((long*)opaque(-1), kept, sink + 1.5);
-  return result + kept + range.first * range.last;
+  return opaque(result + range.first) * range.last + opaque(kept);
 }
-__attribute__((noinline)) long passes_on(long other, Range range) { return middle(other * 3, range); }
+__attribute__((noinline)) long passes_on(long other, Range range) { return middle(other + 87, range); }
 int main(int argc, char**) {
   long seed = opaque(argc + 40);
   Range range{opaque(4), opaque(8)};
-  sink = argc > 1 ? passes_on(seed, range) : middle(seed, range);
-  return seed;
+  sink = CALLEE(seed, range);
+  return opaque(seed) + 1;
 }
 )";
 
-/// gdb's numbers for the variables of one function's frame. A struct is as we print it.
-Values gdb_values(const test::CrashedProgram& crashed, const std::string& function) {
-  std::istringstream text(test::must("timeout 60 gdb -q -nx -batch -ex 'frame function " + function +
-                                     "' -ex 'info args' -ex 'info locals' " + test::shell_quoted(crashed.executable) +
-                                     " " + test::shell_quoted(crashed.core)));
+/// gdb's numbers for the variables of one frame. A struct is as we print it.
+Values gdb_values(const test::CrashedProgram& crashed, int frame) {
+  std::istringstream text(
+      test::must("timeout 60 gdb -q -nx -batch -iex 'set debug-file-directory /nowhere' -ex 'frame " +
+                 std::to_string(frame) + "' -ex 'info args' -ex 'info locals' " +
+                 test::shell_quoted(crashed.executable) + " " + test::shell_quoted(crashed.core)));
   Values values;
   for (std::string line; std::getline(text, line);) {
     const std::size_t equals = line.find(" = ");
@@ -140,14 +141,14 @@ Values gdb_values(const test::CrashedProgram& crashed, const std::string& functi
 
 class OptimisedLocals : public testing::TestWithParam<Build> {
  protected:
-  static test::CrashedProgram crash(const std::string& arguments) {
+  static test::CrashedProgram crash(const std::string& callee) {
     test::write_file(test::scratch_path("opaque.cpp"), "extern \"C\" long opaque(long n) { return n + 1; }\n");
-    return test::crash_program(kOptimised, {GetParam().compiler, GetParam().flags + " opaque.cpp"}, arguments);
+    return test::crash_program(kOptimised, {GetParam().compiler, GetParam().flags + " opaque.cpp -DCALLEE=" + callee});
   }
 };
 
 TEST_P(OptimisedLocals, AreTrueOrSaidToBeLost) {
-  const test::CrashedProgram crashed = crash("");
+  const test::CrashedProgram crashed = crash("middle");
   const Values inlined = values_in(crashed.core, "store");
   EXPECT_EQ(inlined.at("target"), "0x0");
   EXPECT_EQ(inlined.at("scale"), "-4");
@@ -161,12 +162,12 @@ TEST_P(OptimisedLocals, AreTrueOrSaidToBeLost) {
   EXPECT_EQ(middle.at("range"), "{first = 5, last = 9}");
   EXPECT_EQ(middle.at("forgotten"), "42") << "only the caller still has it";
   EXPECT_EQ(middle.at("doomed"), "optimised out");
-  EXPECT_THAT(middle, testing::IsSupersetOf(gdb_values(crashed, "middle")));
-  EXPECT_THAT(leaf, testing::IsSupersetOf(gdb_values(crashed, "leaf")));
+  EXPECT_THAT(middle, testing::IsSupersetOf(gdb_values(crashed, 2)));
+  EXPECT_THAT(leaf, testing::IsSupersetOf(gdb_values(crashed, 1)));
 }
 
 TEST_P(OptimisedLocals, AreNotTakenFromACallToAnotherFunction) {
-  EXPECT_THAT(values_in(crash("through-a-tail-call").core, "middle").at("forgotten"), AnyOf("129", "optimised out"));
+  EXPECT_THAT(values_in(crash("passes_on").core, "middle").at("forgotten"), AnyOf("129", "optimised out"));
 }
 
 INSTANTIATE_TEST_SUITE_P(Builds, OptimisedLocals,

@@ -43,7 +43,7 @@ std::string show_integer(std::uint64_t value, std::uint64_t bit_count, bool is_s
 }
 
 bool is_signed(Dwarf_Die type) {
-  const auto encoding = elf::number(type, DW_AT_encoding);
+  const std::uint64_t encoding = elf::number(type, DW_AT_encoding).value_or(0);
   return encoding == DW_ATE_signed || encoding == DW_ATE_signed_char;
 }
 
@@ -109,7 +109,8 @@ std::optional<std::string> show_library_class(Dwarf_Die type, const Storage& sto
 
 /// Nothing for a static member or a virtual base, which lie elsewhere.
 std::optional<std::uint64_t> member_offset(Dwarf_Die member) {
-  if (has_flag(member, DW_AT_declaration) || elf::number(member, DW_AT_virtuality).value_or(0) != 0) return std::nullopt;
+  if (has_flag(member, DW_AT_declaration) || elf::number(member, DW_AT_virtuality).value_or(0) != 0)
+    return std::nullopt;
   return dwarf_hasattr(&member, DW_AT_data_member_location) != 0 ? elf::number(member, DW_AT_data_member_location) : 0;
 }
 
@@ -132,8 +133,11 @@ void add_members(Dwarf_Die type, const Storage& storage, std::vector<std::string
     if (!offset || name.starts_with("_vptr") || members.size() > kMaxShownMembers) return;
     if (tag == DW_TAG_member) {
       const std::string value = show_entry(member, storage.member(*offset), true);
-      members.push_back(members.size() == kMaxShownMembers ? "..." : name.empty() ? value : std::string(name) + " = " + value);
-    } else if (const auto base = plain_type_of(member); base && ++bases < kMaxNesting && !scope_of(*base).starts_with("std::")) {
+      members.push_back(members.size() == kMaxShownMembers ? "..."
+                        : name.empty()                     ? value
+                                                           : std::string(name) + " = " + value);
+    } else if (const auto base = plain_type_of(member);
+               base && ++bases < kMaxNesting && !scope_of(*base).starts_with("std::")) {
       add_members(*base, storage.member(*offset), members, bases);
     }
   });
@@ -153,7 +157,8 @@ std::string show_class(Dwarf_Die type, const Storage& storage, bool nested) {
 std::string show_reference(Dwarf_Die type, Address address, const io::AddressSpace& memory, bool nested) {
   auto target = plain_type_of(type);
   const int tag = target ? dwarf_tag(&*target) : 0;
-  const bool usable = tag != DW_TAG_reference_type && tag != DW_TAG_rvalue_reference_type && !memory.view(address, 1).empty();
+  const bool usable =
+      tag != DW_TAG_reference_type && tag != DW_TAG_rvalue_reference_type && !memory.view(address, 1).empty();
   const std::string value = usable ? show_entry(type, Storage(memory, address), nested) : std::string(kNotShown);
   return value == kNotShown || value == "{...}" ? "@" + hex(address) : value;
 }
@@ -162,7 +167,8 @@ std::string show_entry(Dwarf_Die entry, const Storage& storage, bool nested) {
   auto found = plain_type_of(entry);
   if (!found) return std::string(kNotShown);
   Dwarf_Die type = *found;
-  const BitRange bits = bit_field_of(entry).value_or(BitRange{0, 8 * std::min<std::uint64_t>(size_of(type).value_or(0), 16)});
+  const BitRange bits =
+      bit_field_of(entry).value_or(BitRange{0, 8 * std::min<std::uint64_t>(size_of(type).value_or(0), 16)});
   switch (dwarf_tag(&type)) {
     case DW_TAG_base_type:
       return with_bits(storage, bits, [&](std::uint64_t value) { return show_base(type, value, bits.count); });
@@ -172,7 +178,8 @@ std::string show_entry(Dwarf_Die entry, const Storage& storage, bool nested) {
       return with_bits(storage, {0, 64}, [&](Address value) { return show_pointer(type, value, storage.memory()); });
     case DW_TAG_reference_type:
     case DW_TAG_rvalue_reference_type:
-      return with_bits(storage, {0, 64}, [&](Address value) { return show_reference(type, value, storage.memory(), nested); });
+      return with_bits(storage, {0, 64},
+                       [&](Address value) { return show_reference(type, value, storage.memory(), nested); });
     case DW_TAG_array_type:
       return show_array(type, storage);
     case DW_TAG_structure_type:
