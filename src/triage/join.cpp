@@ -19,7 +19,11 @@ std::vector<Crash> merge_incidents(std::vector<Crash> crashes) {
     if (crash.sources.empty()) crash.sources = {crash.source};
   }
   std::vector<Incident> incidents = pair_evidence(crashes);
-  std::ranges::sort(incidents, {}, [](const Incident& incident) { return incident.members.front(); });
+  // A black box also remembers the failures of earlier jobs, which must not push this one's out of sight.
+  std::ranges::sort(incidents, {}, [&](const Incident& incident) {
+    const std::size_t index = incident.members.front();
+    return std::pair(crashes[index].kind == CrashKind::blackbox, index);
+  });
   std::vector<Crash> merged;
   merged.reserve(incidents.size());
   for (const Incident& incident : incidents) {

@@ -93,6 +93,16 @@ TEST(RuntimeLog, EachRunKeepsItsOwnPreamble) {
   EXPECT_THAT(crashes[1].log.codes, ElementsAre("507034", "EZ9999"));
 }
 
+TEST(RuntimeLog, AnAssertionBelongsToTheReportThatFollowsIt) {
+  const Lines assertions(40, "[ASSERT] [CANN_VERSION : 9.0][TimeStamp : 0] /ops/blend.cpp:21: Assertion `i < n' i is 9");
+  const Lines trap = prefixed("[rank1]: ", LoggedFault{.pid = 5000, .device = 1, .first_word = "0"}.console());
+  EXPECT_EQ(crash_in(assertions + trap).cores.at(0).frames.at(0).line, 21);
+  const auto crashes = crashes_in(text_of(prefixed("[rank0]: ", LoggedFault{}.console()) + assertions + trap));
+  ASSERT_THAT(crashes, SizeIs(2));
+  EXPECT_FALSE(crashes[0].log.assertion);
+  EXPECT_TRUE(crashes[1].log.assertion);
+}
+
 TEST(RuntimeLog, RunsInAContainerShareTheirPid) {
   const LoggedFault later{.time = "2026-05-04-11:00:00"};
   EXPECT_THAT(crashes_in(text_of(LoggedFault{}.plog() + later.plog())), SizeIs(2));

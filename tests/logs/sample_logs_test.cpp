@@ -53,6 +53,7 @@ TEST(SampleLogs, EveryLabelHolds) {
     EXPECT_THAT(report.errors, testing::IsEmpty());
     EXPECT_EQ(report.crashes.empty(), label["kind"] == "clean");
     if (report.crashes.empty()) continue;
+    EXPECT_THAT(report.groups, testing::SizeIs(1)) << "an echo was taken for another failure";
     expect_labelled_facts(report.crashes.front(), label);
     expect_labelled_findings(report.crashes.front(), label["findings"]);
   }

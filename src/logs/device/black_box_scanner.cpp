@@ -134,8 +134,13 @@ class BlackBoxScanner final : public Scanner {
 
   void end_dump() {
     if (core_ && core_->errors_complete) end_core();
-    if (dump_) failures_.add(std::move(*dump_));
-    dump_.reset();
+    std::optional<Failure> dump = std::exchange(dump_, std::nullopt);
+    if (!dump) return;
+    // The tasks that were queued behind a failed kernel fail with it.
+    const auto moment = std::pair(dump->crash.stream, seconds_of(dump->crash.time));
+    if (dump->cores.empty() && moment == last_dump_) return;
+    last_dump_ = moment;
+    failures_.add(std::move(*dump));
   }
 
   // All that the firmware of an Atlas A2 logs: "mte_error_exception: AIV MTE ERROR, coreNum=2".
@@ -158,6 +163,7 @@ class BlackBoxScanner final : public Scanner {
   FailureList failures_;
   StatusRegisters status_registers_;
   std::optional<Failure> dump_;
+  std::pair<std::optional<std::int64_t>, std::optional<std::int64_t>> last_dump_;  ///< Its stream and second.
   std::optional<LoggedCore> core_;
   std::uint64_t core_line_ = 0;
   std::optional<Message> failed_task_;

@@ -101,9 +101,11 @@ bool takes(const Failure& failure, const Statement& statement, bool is_current) 
   }
 }
 
+bool is_assertion(const Statement& statement) { return statement.kind() == LogEventKind::assertion; }
+
 // An assertion is printed when the kernel fails, which may be long before a call notices.
 bool announces(const Statement& herald, const Message& report) {
-  if (herald.kind() == LogEventKind::assertion) return true;
+  if (is_assertion(herald)) return true;
   const auto then = seconds_of(herald.message.sender().time);
   const auto now = seconds_of(report.sender().time);
   if (herald.message.sender().has_header && then && now) return *now - *then <= kSameReport.seconds;
@@ -118,6 +120,8 @@ FailureTracker::FailureTracker(FailureList& finished)
 void FailureTracker::add(Statement statement) {
   LoggingProcess& process = processes_.sender_of(statement);
   if (statement.role == Role::herald) {
+    // Every core prints the assertion, and the first says it all.
+    if (is_assertion(statement) && std::ranges::any_of(process.heralds, is_assertion)) return;
     process.heralds.push_back(std::move(statement));
     if (process.heralds.size() > kMaxHeralds) file_heralds(process, process.heralds.size() - kMaxHeralds);
     return;

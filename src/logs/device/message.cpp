@@ -36,6 +36,14 @@ std::string_view without_function_and_tags(std::string_view text) {
   return cursor.rest;
 }
 
+// A report's first message follows "EZ9999: [PID: 838] 2025-09-04-09:50:11.954.378".
+std::string_view without_report_head(std::string_view text) {
+  TextCursor cursor{text};
+  if (!cursor.take_until("[PID: ") || !cursor.take_decimal() || !cursor.skip("] ")) return text;
+  cursor.take_while([](char c) { return c != ' '; });
+  return cursor.rest.empty() ? text : cursor.rest;
+}
+
 }  // namespace
 
 std::string squeezed(std::string_view text) {
@@ -58,7 +66,7 @@ Message::Message(std::string_view text, std::uint64_t line, Sender sender)
 std::string Message::quote() const {
   std::string_view text = text_;
   text = text.substr(0, text.find("[FUNC:"));
-  text = trim(sender_.has_header ? without_function_and_tags(text) : text);
+  text = trim(sender_.has_header ? without_function_and_tags(text) : without_report_head(text));
   if (text.size() <= kMaxQuoteBytes) return std::string(text);
   return std::string(text.substr(0, std::min(text.rfind(' ', kMaxQuoteBytes), kMaxQuoteBytes))) + " ...";
 }

@@ -19,10 +19,10 @@ constexpr std::size_t kMinWrapWidth = 38;
 constexpr std::size_t kMaxWrapWidth = 400;
 
 // What can only stand at the start of a message.
-constexpr std::array<std::string_view, 7> kOpenings{"The error from device", "An error occurs on the device",
+constexpr auto kOpenings = std::to_array<std::string_view>({"The error from device", "An error occurs on the device",
                                                     "The extend info",       "[ASSERT] ",
                                                     "[ERROR] ",              "[INFO] ",
-                                                    "TraceBack (most"};
+                                                    "TraceBack (most", "Kernel task happen error"});
 // What ends one: the vendor's source position, and a line end inside a string literal.
 constexpr std::string_view kSourcePosition = "[LINE:";
 constexpr std::string_view kEscapedLineEnd = "\\n";

@@ -1,5 +1,6 @@
 #include "logs/device/process_table.h"
 
+#include <algorithm>
 #include <utility>
 
 namespace coretriage::logs {
@@ -22,6 +23,18 @@ void pass_on_heralds(LoggingProcess& from, LoggingProcess& to) {
   }
 }
 
+// A kernel prints past the launcher, so its assertion has no prefix even where the report has one.
+void pass_on_assertion(LoggingProcess& from, LoggingProcess& to) {
+  const auto assertion = std::ranges::find(from.heralds, LogEventKind::assertion, &Statement::kind);
+  if (assertion == from.heralds.end() || !assertion->message.sender().writer.empty()) return;
+  to.heralds.push_back(std::move(*assertion));
+  from.heralds.erase(assertion);
+}
+
+bool opens_report(const Statement& statement) {
+  return statement.role == Role::herald || statement.role == Role::core || !statement.e_code.empty();
+}
+
 }  // namespace
 
 LoggingProcess& ProcessTable::sender_of(const Statement& statement) {
@@ -34,6 +47,8 @@ LoggingProcess& ProcessTable::sender_of(const Statement& statement) {
   if (sender.pid) id = sender_with_pid(statement, *sender.pid, id);
   if (find(id) == nullptr) id = add();
   LoggingProcess& process = processes_.at(id);
+  LoggingProcess* last = id == last_ ? nullptr : find(last_);
+  if (last != nullptr && opens_report(statement)) pass_on_assertion(*last, process);
   if (!process.rank) process.rank = sender.rank;
   if (sender.pid) {
     process.pid = sender.pid;
@@ -54,7 +69,7 @@ ProcessTable::Id ProcessTable::implied_sender(const Statement& statement) {
   if (const auto known = by_writer_.find(writer); known != by_writer_.end()) return known->second;
   // A paste may start after the prefix of its first line.
   const LoggingProcess* last = find(last_);
-  const bool continues = statement.role != Role::herald && statement.role != Role::core && statement.e_code.empty();
+  const bool continues = !opens_report(statement);
   return last != nullptr && !last->has_writer && continues && is_adjacent(*last, statement.message) ? last_ : 0;
 }
 

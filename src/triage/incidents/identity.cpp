@@ -48,7 +48,9 @@ bool times_agree(const Identity& first, const Identity& second) {
   const std::int64_t apart = seconds_apart(first, second);
   if (apart <= kOneFailureSeconds) return true;
   const std::int64_t past_hour = apart % kHourSeconds;
-  return second.witness == Witness::firmware && apart <= kWidestZoneOffsetSeconds &&
+  const bool same_entry = first.witness == Witness::firmware && second.witness == Witness::history &&
+                          first.crash->error_code == second.crash->error_code;
+  return (second.witness == Witness::firmware || same_entry) && apart <= kWidestZoneOffsetSeconds &&
          std::min(past_hour, kHourSeconds - past_hour) <= kClockDriftSeconds;
 }
 
