@@ -23,3 +23,6 @@ foreach(area IN LISTS areas)
   target_link_libraries(${area}_tests PRIVATE test_support)
   gtest_discover_tests(${area}_tests DISCOVERY_MODE PRE_TEST PROPERTIES TIMEOUT 300)
 endforeach()
+
+add_executable(npu_workloads benchmark/npu_workloads.cpp)
+target_link_libraries(npu_workloads PRIVATE test_support)

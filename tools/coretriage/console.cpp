@@ -4,6 +4,7 @@
 #include <unistd.h>
 
 #include <cerrno>
+#include <csignal>
 #include <cstdlib>
 #include <cstring>
 #include <filesystem>
@@ -38,6 +39,9 @@ RenderOptions render_options(const Arguments& arguments, const std::ostream& def
 }
 
 void emit(const Arguments& arguments, std::ostream& default_stream, const std::function<void(std::ostream&)>& produce) {
+  // Failed writes are handled below. Not earlier: a command under `run` would inherit this.
+  std::signal(SIGPIPE, SIG_IGN);
+  std::signal(SIGXFSZ, SIG_IGN);
   if (!arguments.output.empty() && arguments.output != "-") return write_file_whole(arguments.output, produce);
   produce(default_stream);
   // A reader such as `head` that has seen enough is no failure, and must not change the gate's verdict.

@@ -42,6 +42,7 @@ pid_t start_child(const std::function<int()>& work) {
   prctl(PR_SET_PDEATHSIG, SIGKILL);
   const rlimit no_core{};
   setrlimit(RLIMIT_CORE, &no_core);
+  std::signal(SIGXFSZ, SIG_IGN);
   std::signal(SIGALRM, SIG_DFL);
   std::signal(SIGPROF, SIG_DFL);
   // No exception may carry the child back into its parent's code.

@@ -2,7 +2,6 @@
 
 #include <sys/wait.h>
 
-#include <csignal>
 #include <iostream>
 
 #include "console.h"
@@ -25,7 +24,6 @@ int symbolize_command(const Arguments& arguments) {
       set_deadline(addresses.size() * kBytesPerAddress);
       const auto locations = symbolize(binary, addresses, arguments.kernel, arguments.options.search);
       clear_deadline();
-      std::signal(SIGPIPE, SIG_IGN);
       emit(arguments, std::cout,
            [&](std::ostream& out) { render(locations, render_options(arguments, std::cout), out); });
       return kSuccess;

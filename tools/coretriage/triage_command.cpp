@@ -1,6 +1,6 @@
 #include "triage_command.h"
 
-#include <csignal>
+#include <algorithm>
 #include <iostream>
 
 #include "console.h"
@@ -30,6 +30,7 @@ void check_delivery(const Arguments& arguments) {
   (void)parse_format(arguments.format);
   (void)gate_for(arguments);
   refuse_to_overwrite(arguments, arguments.baseline);
+  if (std::ranges::count(arguments.operands, "-") > 0) refuse_to_overwrite(arguments, "/dev/stdin");
 }
 
 Report run_triage(Triage& triage, const Arguments& arguments) {
@@ -43,7 +44,6 @@ Report triage_inputs(const Arguments& arguments, const std::vector<std::string>&
 }
 
 int deliver(Report& report, const Arguments& arguments, std::ostream& default_stream) {
-  std::signal(SIGPIPE, SIG_IGN);
   protect_found_files(report, arguments);
   const Verdict verdict = gate_for(arguments).judge(report);
   emit(arguments, default_stream,
