@@ -231,11 +231,13 @@ void ProcessOutput::begin_listing(Lister lister) {
 }
 
 void ProcessOutput::select_thread(const ThreadLabel& label) {
-  std::vector<TextStack>& stacks = now_.transcript.stacks;
-  now_.stack =
-      label.number ? now_.stack_of_number.try_emplace(*label.number, stacks.size()).first->second : stacks.size();
-  if (now_.stack != stacks.size()) return;
-  stacks.emplace_back(label);
+  const auto known = label.number ? now_.stack_of_number.find(*label.number) : now_.stack_of_number.end();
+  if (known != now_.stack_of_number.end() && now_.transcript.stacks[known->second].label.number == label.number) {
+    now_.stack = known->second;
+    return;
+  }
+  now_.stack = now_.transcript.add_stack(label);
+  if (label.number) now_.stack_of_number[*label.number] = *now_.stack;
   found_.bytes += sizeof(TextStack) + label.name.size();
 }
 

@@ -105,7 +105,7 @@ class StackcoreScanner : public Scanner {
     const auto label = parse_stackcore_thread(text);
     if (!label) return false;
     if (const auto process = decimal_after(text, " TGID ")) transcript_.pid = process;
-    transcript_.stacks.emplace_back(*label);
+    transcript_.add_stack(*label);
     bytes_ += sizeof(TextStack) + label->name.size();
     return true;
   }
@@ -115,8 +115,7 @@ class StackcoreScanner : public Scanner {
     auto listed = number ? parse_stackcore_frame(text) : parse_resolved_coretrace_frame(text);
     if (!listed) return false;
     if (listed->frame.module.empty()) find_module(listed->frame);
-    if (transcript_.stacks.empty())
-      transcript_.stacks.emplace_back(ThreadLabel{.tid = transcript_.pid, .current = true});
+    if (transcript_.stacks.empty()) transcript_.add_stack({.tid = transcript_.pid, .current = true});
     TextStack& stack = transcript_.stacks.back();
     bytes_ += stack.put(number.value_or(stack.next_number()), std::move(*listed));
     return true;

@@ -90,8 +90,10 @@ void add_threads(const Transcript& transcript, ListedModules& modules, Crash& cr
 
 }  // namespace
 
-bool Transcript::has_frames() const {
-  return std::any_of(stacks.rbegin(), stacks.rend(), [](const TextStack& stack) { return !stack.empty(); });
+std::size_t Transcript::add_stack(const ThreadLabel& label) {
+  if (!stacks.empty() && stacks.back().empty()) stacks.pop_back();
+  stacks.emplace_back(label);
+  return stacks.size() - 1;
 }
 
 Crash to_crash(const Transcript& transcript, symbols::Symbolizer& symbolizer) {

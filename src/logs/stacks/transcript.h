@@ -1,5 +1,6 @@
 #pragma once
 
+#include <cstddef>
 #include <cstdint>
 #include <optional>
 #include <string>
@@ -22,7 +23,9 @@ struct Transcript {
   std::optional<std::int64_t> rank;
   std::vector<TextStack> stacks;
 
-  [[nodiscard]] bool has_frames() const;
+  /// Takes the place of the last stack if that got no frames. Returns the new one's index.
+  std::size_t add_stack(const ThreadLabel& label);
+  [[nodiscard]] bool has_frames() const { return !stacks.empty() && !stacks.front().empty(); }
 };
 
 /// The thread that failed comes first, and is the focus.
