@@ -45,7 +45,7 @@ std::string meaning_of(const InfoFieldRow& row, std::uint64_t value) {
     if (choice.starts_with(key)) return std::string(choice.substr(key.size()));
   }
   // The vendor's own tool calls these addresses approximate.
-  return std::string(row.meaning) + (row.name == "address" ? " (approximate)" : "");
+  return std::string(row.meaning) + (row.name == "address" ? ", approximate" : "");
 }
 
 }  // namespace

@@ -70,9 +70,9 @@ class CoreFileReader {
     return content;
   }
 
-  void read_part(SectionKind kind, std::string_view what, void (CoreFileReader::*read)(io::ByteReader)) {
+  void read_part(SectionKind kind, std::string_view what, void (CoreFileReader::*parse)(io::ByteReader)) {
     try {
-      if (const CoreSection* section = first_section(kind)) (this->*read)({section->content.bytes(), what});
+      if (const CoreSection* section = first_section(kind)) (this->*parse)({section->content.bytes(), what});
     } catch (const Error& error) {
       file_.warnings.push_back(fmt::format("part of the core is damaged: {}", error.what()));
     }

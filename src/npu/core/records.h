@@ -24,7 +24,7 @@ struct CoreId {
   [[nodiscard]] static CoreId from_flat(std::uint32_t flat, const Chip& chip);
   [[nodiscard]] std::uint32_t flat(const Chip& chip) const { return number + (vector ? chip.first_vector_core : 0); }
   [[nodiscard]] std::string name() const { return (vector ? "aiv" : "aic") + std::to_string(number); }
-  auto operator<=>(const CoreId&) const = default;
+  bool operator<(const CoreId& other) const { return vector != other.vector ? other.vector : number < other.number; }
 };
 
 struct DeviceTable {
