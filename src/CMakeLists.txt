@@ -9,6 +9,9 @@ coretriage_group_by_folder(coretriage)
 
 coretriage_link(coretriage dw elf capstone archive nettle re2 zstd lz4 lzma bz2 z xxhash)
 target_link_libraries(coretriage PRIVATE Threads::Threads)
+# The static tar writer refers to every other writer, and the one for xar would bring in libxml2. It is never called.
+target_link_options(coretriage INTERFACE
+  $<BUILD_INTERFACE:LINKER:--defsym=archive_write_set_format_xar=archive_write_set_format_ustar>)
 # Debian has neither fmt nor ISA-L as a static library. Without ISA-L, zlib inflates debug sections.
 if(CORETRIAGE_STATIC)
   target_compile_definitions(coretriage PRIVATE CORETRIAGE_STATIC PUBLIC FMT_HEADER_ONLY)
