@@ -21,8 +21,9 @@ struct CaptureOptions {
 struct CaptureResult {
   int exit_status = 0;  ///< As a shell gives it: 128 + a fatal signal, 127 for an unknown command, 124 on a timeout.
   int signal = 0;       ///< The one that ended the command, if any.
-  std::vector<std::string> evidence;  ///< What this run left, as inputs for `Triage`.
-  std::vector<InputError> errors;     ///< Evidence that was lost.
+  std::vector<std::string> evidence;     ///< What this run left, as inputs for `Triage`.
+  std::vector<std::string> output_logs;  ///< The part of it that is a copy of the command's output.
+  std::vector<InputError> errors;        ///< Evidence that was lost.
   std::vector<std::string> warnings;
   std::shared_ptr<void> temporary_files;  ///< Without an artifacts folder, the evidence lasts as long as this.
 };
@@ -31,5 +32,9 @@ struct CaptureResult {
 /// tree. Until it returns it takes over the process's signals and children, so the caller must have no other threads
 /// or children. Throws `Error` if the artifacts folder cannot be used.
 [[nodiscard]] CaptureResult capture_crashes(const CaptureOptions& options);
+
+/// Takes out of the report on a run's evidence what its output merely repeats of a crash that was caught, such as a
+/// shell's "Segmentation fault" or a crash handler's backtrace.
+void drop_echoes(Report& report, const CaptureResult& capture);
 
 }  // namespace coretriage

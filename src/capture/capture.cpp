@@ -71,6 +71,7 @@ bool ends_with_complaint_about_ptrace(const std::string& log) {
 void collect_output(OutputRelay& relay, bool traced, CaptureResult& result) {
   relay.finish();
   result.evidence.push_back(relay.copy_path());
+  result.output_logs.push_back(relay.copy_path());
   if (!relay.copy_error().empty()) {
     result.errors.push_back({relay.copy_path(), "part of the output was not scanned: " + relay.copy_error()});
   }
@@ -92,31 +93,36 @@ void collect_crashes(const Artifacts& artifacts, CaptureResult& result) {
   }
 }
 
-CaptureResult run_and_collect(const CaptureOptions& options, const std::string& folder) {
+CaptureResult supervise(const CaptureOptions& options, Launch launch, Artifacts& artifacts,
+                        std::list<OutputRelay>& relays) {
   const BlockedSignals signals;
   const OrphanAdoption adoption;
-  Artifacts artifacts(folder);
-  const AscendEvidence ascend(artifacts.run_folder());
   const KernelCores kernel_cores;
-  Launch launch{.command = options.command,
-                .added_environment = ascend.environment(),
-                .signal_mask = signals.original_mask(),
-                .ignore_children = signals.children_were_ignored()};
   launch.added_environment.push_back(kernel_cores.mark());
-  std::list<OutputRelay> relays = relay_outputs(artifacts.run_folder(), launch.outputs);
+  launch.signal_mask = signals.original_mask();
+  launch.ignore_children = signals.children_were_ignored();
 
   Supervisor supervisor(options, signals, artifacts,
                         [&] { std::ranges::for_each(relays, &OutputRelay::match_window_size); });
-  // In a thread of its own, whose end frees the processes that are left, before their output is let go.
-  CaptureResult result = std::async(std::launch::async, [&] {
-                           HeldChild command(std::move(launch));
-                           std::ranges::for_each(relays, &OutputRelay::start);
-                           return supervisor.run(command);
-                         }).get();
-
+  const auto run = [&] {
+    HeldChild command(std::move(launch));
+    std::ranges::for_each(relays, &OutputRelay::start);
+    return supervisor.run(command);
+  };
+  // In a thread of its own, whose end frees the processes that are still traced.
+  CaptureResult result = std::async(std::launch::async, run).get();
   if (!supervisor.traced()) artifacts.adopt_kernel_cores(kernel_cores.find());
+  return result;
+}
+
+CaptureResult run_and_collect(const CaptureOptions& options, const std::string& folder) {
+  Artifacts artifacts(folder);
+  const AscendEvidence ascend(artifacts.run_folder());
+  Launch launch{.command = options.command, .added_environment = ascend.environment()};
+  std::list<OutputRelay> relays = relay_outputs(artifacts.run_folder(), launch.outputs);
+  CaptureResult result = supervise(options, std::move(launch), artifacts, relays);
   result.evidence = ascend.collect();
-  for (OutputRelay& relay : relays) collect_output(relay, supervisor.traced(), result);
+  for (OutputRelay& relay : relays) collect_output(relay, options.trace, result);
   collect_crashes(artifacts, result);
   return result;
 }

@@ -27,6 +27,15 @@ std::vector<pid_t> numbered_entries(const std::string& directory) {
   return numbers;
 }
 
+/// In a pid namespace that has not mounted its own /proc, the numbers there belong to other processes.
+bool proc_uses_our_pids() {
+  static const bool kOurs = [] {
+    std::error_code absent;
+    return std::filesystem::read_symlink("/proc/self", absent) == std::to_string(getpid());
+  }();
+  return kOurs;
+}
+
 }  // namespace
 
 std::optional<std::string> read_pseudo_file(const std::string& path) {
@@ -40,7 +49,9 @@ std::optional<std::string> read_pseudo_file(const std::string& path) {
   return text;
 }
 
-std::string task_path(pid_t tid, std::string_view file) { return fmt::format("/proc/{}/{}", tid, file); }
+std::string task_path(pid_t tid, std::string_view file) {
+  return proc_uses_our_pids() ? fmt::format("/proc/{}/{}", tid, file) : std::string();
+}
 
 std::string read_task_file(pid_t tid, std::string_view file) {
   return read_pseudo_file(task_path(tid, file)).value_or("");

@@ -25,12 +25,8 @@ constexpr int kTimeoutStatus = 124;
 bool only_waits_for_children(const LiveProcess& process) {
   if (!process.has_children || threads_of(process.pid).size() != 1) return false;
   const std::string call = read_task_file(process.pid, "syscall");
-  const auto number = parse_number(call.substr(0, call.find(' ')));
+  const auto number = parse_number(call.substr(0, call.find(' '))).value_or(0);
   return number == SYS_wait4 || number == SYS_waitid || number == SYS_rt_sigsuspend;
-}
-
-void signal_tree(int signal) {
-  for (const LiveProcess& process : live_descendants()) kill(process.pid, signal);
 }
 
 }  // namespace
@@ -84,11 +80,14 @@ bool Supervisor::serve_until(Clock::time_point deadline, const std::function<boo
     for (std::optional<TaskEvent> event; served < kEventsPerRound && (event = tracer_.next_event()); ++served) {
       on_event(*event);
     }
-    if (done()) return true;
+    if (done()) break;
     const Clock::duration left = deadline - Clock::now();
     if (left <= Clock::duration::zero()) return false;
     on_signal(signals_.wait(served == kEventsPerRound ? Clock::duration::zero() : left));
   }
+  // A signal to the whole group may have ended the command. It must not end this process too, before it reports.
+  while (const int signal = signals_.wait({})) on_signal(signal);
+  return true;
 }
 
 void Supervisor::on_event(const TaskEvent& event) {
@@ -136,6 +135,12 @@ void Supervisor::snapshot_tree(std::chrono::milliseconds timeout) {
   artifacts_.add_casualty({.pid = command_,
                            .program = program_name(command_),
                            .why_no_core = "it could not be stopped: ptrace is forbidden, or it hangs in the kernel"});
+}
+
+void Supervisor::signal_tree(int signal) const {
+  const std::vector<LiveProcess> tree = live_descendants();
+  for (const LiveProcess& process : tree) kill(process.pid, signal);
+  if (tree.empty() && !command_status_) kill(command_, signal);  // There is no /proc.
 }
 
 void Supervisor::end_tree() {

@@ -32,6 +32,7 @@ class Supervisor {
   void on_event(const TaskEvent& event);
   void on_signal(int signal);
   void snapshot_tree(std::chrono::milliseconds timeout);
+  void signal_tree(int signal) const;
   void end_tree();
   void wait_for_stragglers();
 

@@ -66,6 +66,7 @@ std::optional<TaskEvent> Tracer::next_event() {
   if (!event) return std::nullopt;
   if (!WIFSTOPPED(event->status)) {
     handled_faults_.erase(event->tid);
+    reported_.erase(event->tid);
     return event;
   }
   const int signal = WSTOPSIG(event->status);
@@ -123,8 +124,8 @@ std::optional<TaskEvent> Tracer::take_raw_event() {
     const TaskStatus status(event.tid);
     // Each thread reports the signal. Once waited for as a tracee, a process can come again as an adopted orphan.
     const bool is_thread = status.number("Tgid") != 0 && status.number("Tgid") != event.tid;
-    const bool seen_as_tracee = following_ && status.number("TracerPid") == 0;
-    if (!is_thread && !seen_as_tracee && reported_.erase(event.tid) == 0) event.unreported_crash = status.text("Name");
+    const bool seen_as_tracee = following_ && status.text("TracerPid") == "0";
+    if (!is_thread && !seen_as_tracee && !reported_.contains(event.tid)) event.unreported_crash = status.text("Name");
   }
   // A stop can have ended meanwhile.
   if (waitpid(event.tid, &event.status, __WALL | WNOHANG | WUNTRACED) != event.tid) return take_raw_event();

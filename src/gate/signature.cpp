@@ -36,23 +36,40 @@ bool is_deadlocked(const Crash& crash) {
   return !host.deadlock.empty() && !crash.fault_address && host.abort_message.empty() && host.exception_type.empty();
 }
 
-/// Where each thread of the cycle waits, in no thread's order.
-Parts deadlock_parts(const Crash& crash) {
+/// The innermost function of each of the threads, in no thread's order.
+std::vector<std::string> places_of(const std::vector<const Unit*>& threads) {
   std::set<std::string> places;
-  for (const std::string& name : crash.host.deadlock) {
-    const Unit* thread = crash.find_unit(name);
+  for (const Unit* thread : threads) {
     const auto functions = thread != nullptr ? meaningful_functions(thread->frames) : std::vector<std::string>();
     if (!functions.empty()) places.insert(functions.front());
   }
-  return parts_of("DEADLOCK", {places.begin(), places.end()});
+  return {places.begin(), places.end()};
+}
+
+Parts deadlock_parts(const Crash& crash) {
+  std::vector<const Unit*> cycle;
+  cycle.reserve(crash.host.deadlock.size());
+  for (const std::string& name : crash.host.deadlock) cycle.push_back(crash.find_unit(name));
+  return parts_of("DEADLOCK", places_of(cycle));
+}
+
+std::vector<std::string> thread_functions(const Crash& crash) {
+  if (crash.threads.empty()) return {};
+  if (crash.stop_reason == kHangReason || crash.stop_reason == kSnapshotReason) {
+    // No thread is at fault, and the first often just waits for the one that hangs.
+    std::vector<const Unit*> threads;
+    for (const Unit& thread : crash.threads) {
+      if (find_user_frame(thread.frames)) threads.push_back(&thread);
+    }
+    if (threads.size() > 1) return places_of(threads);
+    if (threads.size() == 1) return meaningful_functions(threads.front()->frames);
+  }
+  return meaningful_functions(crash.threads.front().frames, {.overflowed = crash.host.fault.stack_exhausted});
 }
 
 Parts host_parts(const Crash& crash) {
   if (is_deadlocked(crash)) return deadlock_parts(crash);
-  std::vector<std::string> functions;
-  if (!crash.threads.empty()) {
-    functions = meaningful_functions(crash.threads.front().frames, {.overflowed = crash.host.fault.stack_exhausted});
-  }
+  std::vector<std::string> functions = thread_functions(crash);
   if (functions.empty()) {
     const std::string program = crash.host.command.substr(0, crash.host.command.find(' '));
     functions = {stable_module_name(crash.host.executable.empty() ? program : crash.host.executable)};

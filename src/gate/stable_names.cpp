@@ -77,10 +77,10 @@ std::string stable_module_name(std::string_view path) {
 std::string without_build_suffixes(std::string_view function) {
   const std::vector<std::string_view> words = split(function, '_');
   if (words.size() > 1) {
-    const auto hash = std::find_if(words.begin() + 1, words.end(), is_build_hash);
-    if (hash != words.end()) return {function.data(), hash->data() - 1};
     // A built-in operator: what follows its name are data types, formats and the key.
     if (contains_any(function, {"_high_performance", "_high_precision"})) return std::string(words.front());
+    const auto hash = std::find_if(words.begin() + 1, words.end(), is_build_hash);
+    if (hash != words.end()) return {function.data(), hash->data() - 1};
   }
   function = without_mix_suffix(function);
   if (function.ends_with("_tilingkey")) function = without_trailing_number(without_ending(function, "_tilingkey"));

@@ -19,6 +19,7 @@ CaptureOptions capture_options(const Arguments& arguments) {
 
 Report triage_evidence(const Arguments& arguments, const CaptureResult& capture) {
   Report report = capture.evidence.empty() ? Report() : triage_inputs(arguments, capture.evidence);
+  drop_echoes(report, capture);
   report.errors.insert(report.errors.end(), capture.errors.begin(), capture.errors.end());
   return report;
 }
@@ -38,6 +39,9 @@ int run_command(const Arguments& arguments) {
   const bool has_news = !report.crashes.empty() || arguments.format != "text" || arguments.verbose;
   std::ostringstream unseen;
   const int gate_status = deliver(report, gated, has_news ? std::cerr : unseen);
+  if (!report.crashes.empty() && arguments.artifacts.empty() && arguments.format == "text") {
+    complain("to keep the cores and logs, add --artifacts DIR");
+  }
 
   if (capture.signal == SIGINT) {
     // A shell abandons its loop or script only if Ctrl-C has ended the program itself.
