@@ -20,6 +20,10 @@ std::uint64_t load_piece(const char* text, std::size_t available) {
   return word << 8 * (sizeof word - kPieceBytes);
 }
 
+std::size_t pair_at(std::string_view text, std::size_t position) {
+  return static_cast<unsigned char>(text[position]) * 256U + static_cast<unsigned char>(text[position + 1]);
+}
+
 std::size_t bucket_of(std::uint64_t piece) { return piece * 0x9e3779b97f4a7c15U >> (64 - kBucketBits); }
 
 }  // namespace
@@ -30,6 +34,7 @@ LiteralSet::LiteralSet(std::vector<std::string> literals)
     const std::string& literal = literals_[index];
     if (literal.size() < kFastTriggerBytes) {
       short_literals_.push_back(index);
+      short_pairs_.set(pair_at(literal, 0));
       if (short_initials_.find(literal.front()) == std::string::npos) short_initials_ += literal.front();
       continue;
     }
@@ -71,6 +76,9 @@ void LiteralSet::verify(std::string_view text, std::size_t position, std::uint64
 
 void LiteralSet::find_short(std::string_view text, char first, std::vector<Match>& matches) const {
   for (std::size_t start = text.find(first); start != std::string_view::npos; start = text.find(first, start + 1)) {
+    // Progress bars and rulers are long runs of the very characters that are otherwise rare.
+    while (start + 1 < text.size() && text[start + 1] == first && !short_pairs_[pair_at(text, start)]) ++start;
+    if (start + 1 == text.size() || !short_pairs_[pair_at(text, start)]) continue;
     for (const std::size_t index : short_literals_) {
       if (text.substr(start).starts_with(literals_[index])) matches.push_back({start, index});
     }

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <bitset>
 #include <cstddef>
 #include <cstdint>
 #include <string>
@@ -22,7 +23,7 @@ class LiteralSet {
     auto operator<=>(const Match&) const = default;
   };
 
-  /// A few thousand at most, none of them empty.
+  /// A few thousand at most, each of two bytes or more.
   explicit LiteralSet(std::vector<std::string> literals);
 
   /// Replaces `matches` with every occurrence in `text`, by position.
@@ -44,6 +45,7 @@ class LiteralSet {
   std::vector<Piece> pieces_;
   std::vector<std::size_t> short_literals_;
   std::string short_initials_;
+  std::bitset<std::size_t{1} << 16> short_pairs_;  ///< Their first two bytes.
 };
 
 }  // namespace coretriage::logs

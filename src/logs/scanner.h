@@ -15,7 +15,7 @@ namespace coretriage::logs {
 /// Longer lines are handed over in pieces.
 inline constexpr std::size_t kMaxLineBytes = std::size_t{64} << 10;
 /// Triggers of this length or more are all found in one pass. Each shorter one costs a search for its first
-/// character, which should therefore be a rare one, such as '#'.
+/// character, which should therefore be a rare one, such as '#'. None is shorter than two bytes.
 inline constexpr std::size_t kFastTriggerBytes = 10;
 
 class Scanner {
