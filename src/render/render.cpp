@@ -17,6 +17,7 @@
 #include "render/overview.h"
 #include "render/sections/stack.h"
 #include "render/sections/state.h"
+#include "render/wording.h"
 
 namespace coretriage {
 namespace {
@@ -24,8 +25,11 @@ namespace {
 /// In the order of `Format`.
 constexpr std::array<std::string_view, 6> kFormatNames{"text", "json", "markdown", "junit", "sarif", "html"};
 
-rendering::Section location_section(const Location& location) {
+rendering::Section location_section(Location location, bool whole_names) {
   using rendering::Extent;
+  for (Frame& frame : location.frames) {
+    frame.function = rendering::short_name(frame.function, whole_names ? Extent::all : Extent::screen);
+  }
   rendering::Section section = rendering::titled(hex(location.address));
   section.add(rendering::stack_listing(location.frames, find_user_frame(location.frames), Extent::all));
   section.add(rendering::instruction_listing(location.instructions));
@@ -75,7 +79,7 @@ void render(const std::vector<Location>& locations, const RenderOptions& options
   }
   if (options.format != Format::text) throw Error("addresses can be shown as text or JSON only");
   rendering::Article article;
-  for (const Location& location : locations) article.add(location_section(location));
+  for (const Location& location : locations) article.add(location_section(location, options.all));
   out << rendering::as_text({std::move(article)}, {options.color, options.width});
 }
 

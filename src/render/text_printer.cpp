@@ -102,7 +102,9 @@ void TextPrinter::backtrace(const Unit& unit, std::size_t first, std::size_t las
 }
 
 void TextPrinter::frame(const Frame& frame, std::size_t index) const {
-  Row row = frame_row(frame, index, Extent::all);
+  Frame shown = frame;
+  shown.function = short_name(frame.function, options_.all ? Extent::all : Extent::screen);
+  Row row = frame_row(shown, index, Extent::all);
   if (frame.pc) row.cells.insert(row.cells.begin() + 1, {hex(*frame.pc), Tone::faint});
   print_table({.rows = {std::move(row)}}, options_, *out_);
 }

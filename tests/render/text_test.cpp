@@ -66,6 +66,12 @@ TEST(TextReport, LabelsGuessesAndRecursion) {
               AllOf(ContainsRegex("greet .*repeated 5000 times"), ContainsRegex("main .*guess: stack scan")));
 }
 
+TEST(TextReport, GivesEqualFramesOneRow) {
+  Crash crash = host_crash();
+  stack_of(crash).insert(stack_of(crash).begin() + 4, 10, frame_at("descend", "a.cpp", 17));
+  EXPECT_THAT(rendered(crash), ContainsRegex("#4-13 +descend +a.cpp:17 +\\(10 times\\)\n +#14 +main"));
+}
+
 TEST(TextReport, ShortensLongTemplateNamesUnlessAllIsAsked) {
   Crash crash = host_crash();
   const std::string name = "Pool<std::map<std::basic_string<char>, std::vector<std::pair<int, long>>>>::run";

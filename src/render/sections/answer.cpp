@@ -96,7 +96,7 @@ Section where_section(const Crash& crash, Extent extent) {
     section.add(std::move(line));
     if (crash.excerpt) {
       section.add(source_listing(*crash.excerpt, crash.user_frame->line, source_radius(extent)));
-    } else if (crash.user_frame->line != 0 && extent != Extent::brief) {
+    } else if (crash.user_frame->line != 0 && !crash.user_frame->file.starts_with('<') && extent != Extent::brief) {
       section.say("The source is not at hand: --source-map OLD=NEW says where it is.", Tone::faint);
     }
   } else if (const auto top = std::ranges::find(frames, false, &Frame::after_fault); top != frames.end()) {

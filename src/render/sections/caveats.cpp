@@ -3,6 +3,7 @@
 #include <fmt/core.h>
 
 #include <algorithm>
+#include <span>
 #include <string>
 #include <utility>
 
@@ -54,7 +55,11 @@ Section warning_section(const Crash& crash, Extent extent) {
 Section missing_section(const Crash& crash, Extent extent) {
   Table table;
   for (const Module& module : crash.modules) {
-    if (module.status != "missing") continue;
+    const auto tells_all = [&](const std::string& warning) {
+      return contains(warning, module.path) && contains(warning, module.build_id);
+    };
+    const std::size_t shown = std::min(crash.warnings.size(), limit_for(extent, kCaveatsOnScreen));
+    if (module.status != "missing" || std::ranges::any_of(std::span(crash.warnings).first(shown), tells_all)) continue;
     table.rows.push_back({{{module.path}, {prefixed("build id ", module.build_id), Tone::faint}}});
   }
   cut_rows(table, limit_for(extent, kCaveatsOnScreen), "file");

@@ -12,7 +12,7 @@
 namespace coretriage::rendering {
 namespace {
 
-constexpr std::size_t kMaxCommandColumns = 60;
+constexpr std::size_t kMaxCommandColumns = 80;
 constexpr std::size_t kJoinedSourcesOnScreen = 3;
 
 std::string unit_phrase(const Crash& crash) {
@@ -34,14 +34,13 @@ std::string kernel_phrase(const Crash& crash) {
 Line headline_of(const Crash& crash) {
   const std::string address = crash.fault_address ? "at address " + hex(*crash.fault_address) : "";
   const std::string unit = unit_phrase(crash);
-  const std::string command =
-      prefixed(unit.empty() ? "in " : "of ", clip(trim(crash.host.command), kMaxCommandColumns));
+  const std::string program = prefixed(unit.empty() ? "in " : "of ", base_name(crash.host.executable));
   const std::string machine = join_present({crash.chip.empty() ? crash.arch : "Ascend " + crash.chip,
                                             numbered("device", crash.device), numbered("rank", crash.rank)},
                                            ", ");
   return {{crash.source + ": ", Tone::strong},
           {fault_of(crash), Tone::alarm},
-          {prefixed(" ", join_present({address, unit, command, kernel_phrase(crash)}, " ")), Tone::strong},
+          {prefixed(" ", join_present({address, unit, program, kernel_phrase(crash)}, " ")), Tone::strong},
           {machine.empty() ? "" : " (" + machine + ")"}};
 }
 
@@ -55,7 +54,7 @@ Line circumstances_of(const Crash& crash, Extent extent) {
       {code, crash.time, numbered("pid", crash.pid), numbered("stream", crash.stream), numbered("task", crash.task)},
       ", ");
   const std::string joined = prefixed("read with ", some_of(others, limit_for(extent, kJoinedSourcesOnScreen)));
-  const std::string text = join_present({facts, joined}, "; ");
+  const std::string text = join_present({facts, prefixed("command: ", clip(trim(crash.host.command), limit_for(extent, kMaxCommandColumns))), joined}, "; ");
   return text.empty() ? Line{} : Line{{text, Tone::faint}};
 }
 

@@ -69,7 +69,7 @@ class StackFolder {
   [[nodiscard]] std::vector<FrameRun> runs() const {
     std::vector<FrameRun> runs;
     for (std::size_t i = 0; i < frames_.size(); ++i) {
-      if (i != 0 && folds(i) && folds(i - 1)) {
+      if (i != 0 && ((folds(i) && folds(i - 1)) || repeats_previous(i))) {
         ++runs.back().last;
       } else {
         runs.push_back({i, i + 1});
@@ -79,19 +79,32 @@ class StackFolder {
   }
 
   [[nodiscard]] Row row(const FrameRun& run) const {
-    if (run.size() > 1) return folded_row(run, fmt::format("{} frames in {}{}", run.size(), homes(run), calls(run)));
+    if (run.size() > 1 && folds(run.first)) {
+      return folded_row(run, fmt::format("{} frames in {}{}", run.size(), homes(run), calls(run)));
+    }
     Row single = frame_row(frames_[run.first], run.first, Extent::screen);
     single.marked = marked_ == run.first;
+    if (run.size() > 1) {
+      single.cells.front().text = numbers(run);
+      single.cells.back().text = join_present({fmt::format("({} times)", run.size()), single.cells.back().text}, " ");
+    }
     return single;
   }
 
   [[nodiscard]] Row folded_row(const FrameRun& run, std::string text) const {
-    Row fold{{{fmt::format("#{}-{}", run.first, run.last - 1), Tone::faint}, {std::move(text), Tone::faint}}};
+    Row fold{{{numbers(run), Tone::faint}, {std::move(text), Tone::faint}}};
     for (std::size_t i = run.first; i < run.last; ++i) fold.folded.push_back(frame_row(frames_[i], i, Extent::screen));
     return fold;
   }
 
  private:
+  [[nodiscard]] static std::string numbers(const FrameRun& run) { return fmt::format("#{}-{}", run.first, run.last - 1); }
+
+  /// A recursion too shallow for the unwinder to fold.
+  [[nodiscard]] bool repeats_previous(std::size_t index) const {
+    return index != marked_ && index - 1 != marked_ && !folds(index) && !folds(index - 1) && frames_[index] == frames_[index - 1];
+  }
+
   /// Code from a header, compiled into the user's own binary or kernel.
   [[nodiscard]] bool is_header(const Frame& frame) const {
     return !frame.user() && frame.language.empty() && (frame.module.empty() || user_modules_.contains(frame.module));
@@ -105,13 +118,14 @@ class StackFolder {
     return user_ || frame.origin == Origin::interpreter || (frame.origin == Origin::system && index > culprit_);
   }
 
+  /// Empty for the standard headers and start-up code, which are not worth a mention beside a library.
   [[nodiscard]] std::string home(const Frame& frame) const {
     if (frame.origin == Origin::interpreter) return "the interpreter";
     if (frame.origin == Origin::generated) return "generated code";
     if (!frame.language.empty()) return "Python libraries";
     if (!is_header(frame)) return std::string(base_name(frame.module));
     if (frame.origin == Origin::cann) return frame.file.empty() ? "CANN" : "CANN headers";
-    return frame.origin == Origin::system ? "system code" : "library code";
+    return frame.origin == Origin::system ? "" : "library code";
   }
 
   [[nodiscard]] std::string homes(const FrameRun& run) const {
@@ -119,9 +133,9 @@ class StackFolder {
     std::set<std::string> seen;
     for (std::size_t i = run.first; i < run.last; ++i) {
       std::string name = home(frames_[i]);
-      if (seen.insert(name).second) names.push_back(std::move(name));
+      if (!name.empty() && seen.insert(name).second) names.push_back(std::move(name));
     }
-    return some_of(names, kHomesInFold);
+    return names.empty() ? "system code" : some_of(names, kHomesInFold);
   }
 
   /// What the user's code called, and how far that got. Folds further out need no names.
@@ -131,7 +145,8 @@ class StackFolder {
       return clip(libc_name(without_template_arguments(frames_[index].function)), kNameColumnsInFold);
     };
     const std::string entry = name(run.last - 1);
-    const std::string end = name(run.first) == entry ? "" : name(run.first);
+    std::string end = name(run.first);
+    if (end == entry || end.starts_with("__")) end.clear();
     const std::string path = join_present({entry, end}, run.size() > 2 ? " -> ... -> " : " -> ");
     return path.empty() ? "" : " (" + path + ")";
   }

@@ -163,7 +163,7 @@ void add_requested_state(Article& article, const Crash& crash, Extent extent) {
   }
   if (has_registers) {
     Section registers = register_section(focus->registers);
-    registers.label.text += " of " + focus->name;
+    registers.label.text += " of " + unit_noun(*focus);
     article.add(std::move(registers));
   }
   for (const MemoryRead& read : crash.memory) article.add(memory_section(read));
