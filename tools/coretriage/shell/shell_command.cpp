@@ -4,13 +4,10 @@
 #include <unistd.h>
 
 #include <algorithm>
-#include <filesystem>
 #include <iostream>
 #include <string>
 #include <string_view>
-#include <system_error>
 #include <utility>
-#include <vector>
 
 
 #include "commands.h"
@@ -69,15 +66,9 @@ bool run_script(shell::Session& session) {
 }  // namespace
 
 int shell_command(const Arguments& arguments) {
-  std::vector<std::string> inputs = arguments.operands;
-  if (std::ranges::count(inputs, "-") != 0) throw Error("the shell reads commands from standard input: save the text to a file");
+  if (std::ranges::count(arguments.operands, "-") != 0) throw Error("the shell reads commands from standard input: save the text to a file");
   if (arguments.format != "text" || !arguments.output.empty()) throw Error("the shell prints text only: --format and -o do not apply");
-  Options options = arguments.options;
-  // msDebug names the core file with --core.
-  if (std::error_code ignored; std::filesystem::is_regular_file(options.detail.core, ignored)) {
-    inputs.push_back(std::exchange(options.detail.core, {}));
-  }
-  Triage triage(inputs, std::move(options));
+  Triage triage(arguments.operands, arguments.options);
   Report report = run_triage(triage, arguments);
   const bool all_read = report.errors.empty();
   for (const InputError& error : report.errors) complain(error.source + ": " + error.message);
