@@ -11,6 +11,13 @@
 namespace coretriage::symbols {
 namespace {
 
+/// Debian and Ubuntu record glibc's sources as "./stdlib/abort.c", and gdb prints no module for such a frame.
+bool is_glibc_source(std::string_view file) {
+  return starts_with_any(file, {"./assert/", "./csu/", "./debug/", "./elf/", "./libio/", "./malloc/", "./nptl/",
+                                "./signal/", "./stdio-common/", "./stdlib/", "./string/", "../csu/"}) &&
+         (file.ends_with(".c") || file.ends_with(".h"));
+}
+
 Origin origin_of_source(std::string_view file) {
   const std::string_view name = base_name(file);
   if (contains_any(file,
@@ -48,7 +55,7 @@ bool is_system_library(std::string_view name) {
          (contains(name, ".so") &&
           is_any_of(library_stem(name),
                     {"ld", "libc", "libm", "libdl", "librt", "libpthread", "libstdc++", "libgcc_s", "libc++",
-                     "libc++abi", "libunwind", "libgomp", "libomp", "libatomic", "libasan", "libtsan", "libubsan"}));
+                     "libc++abi", "libunwind", "libgomp", "libomp", "libatomic", "libasan", "libtsan", "libffi", "libubsan"}));
 }
 
 bool is_cann_library(std::string_view path) {
@@ -167,6 +174,11 @@ Origin origin_of_frame(const Frame& frame) {
   if (frame.signal_trampoline) return Origin::system;
   if (const Origin origin = origin_of_module(frame.module); origin != Origin::unknown) return origin;
   if (!frame.file.empty()) {
+    // Other distributions record the bare name of the file.
+    const bool bare_name = !contains(frame.file, "/") && frame.file.ends_with(".c");
+    if (frame.module.empty() && (is_glibc_source(frame.file) || (bare_name && is_runtime_function(frame.function)))) {
+      return Origin::system;
+    }
     if (const Origin origin = origin_of_source(frame.file); origin != Origin::unknown) return origin;
     // Distributions strip the build directory from the paths in their debug files.
     const bool packaged =

@@ -44,11 +44,7 @@ Frames callers_of(Frames frames, const Frame& frame) {
 }
 
 Frames runtime_frames(Frames frames) {
-  return {frames.begin(), std::ranges::find_if(frames, [](const Frame& frame) {
-            // gdb names no module for a frame with a source file, so libc's may pass for the user's or for nobody's.
-            return frame.origin != Origin::system && libc_name(frame.function) == frame.function &&
-                   !frame.function.starts_with("__");
-          })};
+  return {frames.begin(), std::ranges::find_if(frames, [](const Frame& frame) { return frame.origin != Origin::system; })};
 }
 
 const Frame* responsible_frame(Frames frames) {
