@@ -41,7 +41,7 @@ std::string crash_command(const std::string& command) {
   // The kernel writes into the working directory, which the command expects to be the scratch folder.
   const Outcome outcome = kernel_writes_cores_here()
                               ? shell("ulimit -c unlimited; bash " + script +
-                                      "; shopt -s extglob nullglob; for file in core?([-._]*[0-9]); " +
+                                      "; shopt -s extglob nullglob\nfor file in core?([-._]*[0-9]); " +
                                       "do mv \"$file\" " + shell_quoted(folder) + "; done")
                               : shell("coretriage run --artifacts " + shell_quoted(folder) + " -- bash " + script);
   const std::string found = find_core_file(folder);
