@@ -61,7 +61,7 @@ void LiteralSet::find_all(std::string_view text, std::vector<Match>& matches) co
     verify(text, position, load_piece(text.data() + position, kPieceBytes), matches);
   }
   for (const char first : short_initials_) find_short(text, first, matches);
-  std::ranges::sort(matches);
+  std::ranges::sort(matches, {}, [](const Match& match) { return std::pair(match.position, match.literal); });
 }
 
 void LiteralSet::verify(std::string_view text, std::size_t position, std::uint64_t bytes,

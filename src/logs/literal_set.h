@@ -20,7 +20,7 @@ class LiteralSet {
     std::size_t position = 0;
     std::size_t literal = 0;  ///< Index into the constructor's list.
 
-    auto operator<=>(const Match&) const = default;
+    bool operator==(const Match&) const = default;
   };
 
   /// A few thousand at most, each of two bytes or more.

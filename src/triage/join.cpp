@@ -6,6 +6,7 @@
 #include <tuple>
 #include <utility>
 
+#include "triage/incidents/last_words.h"
 #include "triage/incidents/merging.h"
 #include "triage/incidents/pairing.h"
 #include "triage/incidents/ranks.h"
@@ -33,7 +34,8 @@ std::vector<Crash> merge_incidents(std::vector<Crash> crashes) {
       merge_evidence(crash, std::move(crashes[*member]));
     }
     if (incident.times_disagree) {
-      crash.warnings.emplace_back("the sources agree in device, stream, task and kernel, but not in time: they may be of different runs");
+      crash.warnings.emplace_back(
+          "the sources agree in device, stream, task and kernel, but not in time: they may be of different runs");
     }
   }
   return merged;
@@ -47,7 +49,8 @@ std::vector<Crash> first_failures_ahead(std::vector<Crash> crashes, const std::v
   for (const std::size_t index : order) place_of_job[firsts[index]] = std::min(place_of_job[firsts[index]], index);
   std::ranges::stable_sort(order, {}, [&](std::size_t index) {
     const Crash& crash = crashes[index];
-    return std::tuple(place_of_job[firsts[index]], firsts[index] != index, crash.log.consequence, std::string_view(crash.time));
+    return std::tuple(place_of_job[firsts[index]], firsts[index] != index, crash.log.consequence,
+                      std::string_view(crash.time));
   });
   std::vector<Crash> ordered;
   ordered.reserve(crashes.size());
@@ -59,6 +62,7 @@ std::vector<Crash> first_failures_ahead(std::vector<Crash> crashes, const std::v
 
 std::vector<Crash> join_incidents(std::vector<Crash> crashes) {
   crashes = merge_incidents(std::move(crashes));
+  merge_last_words(crashes);
   const std::vector<std::size_t> firsts = relate_ranks(crashes);
   relate_runs(crashes);
   return first_failures_ahead(std::move(crashes), firsts);

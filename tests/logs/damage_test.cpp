@@ -28,8 +28,9 @@ TEST(DamagedLog, EncodingsAndLineEndsChangeNothing) {
 
 TEST(DamagedLog, PrefixesChangeNothing) {
   for (const Lines& lines : {kFault.console(), kFault.plog()}) {
-    for (const char* prefix : {"[rank3]: ", "\x1b[36m(Actor pid=9, ip=10.0.0.1)\x1b[0m ", "&gt; ", "E    ", "worker-1: ",
-                               "(A pid=1) (B pid=2) ERROR 05-04 10:20:31 [x.py:1] ", "plog-4242_1.log:", "~unknown~ "}) {
+    for (const char* prefix :
+         {"[rank3]: ", "\x1b[36m(Actor pid=9, ip=10.0.0.1)\x1b[0m ", "&gt; ", "E    ",
+          "worker-1: ", "(A pid=1) (B pid=2) ERROR 05-04 10:20:31 [x.py:1] ", "plog-4242_1.log:", "~unknown~ "}) {
       SCOPED_TRACE(prefix);
       const Crash crash = crash_in(prefixed(prefix, lines));
       EXPECT_EQ(crash.cores, crash_in(lines).cores);
@@ -77,13 +78,22 @@ TEST(DamagedLog, ACutNeverYieldsAWrongValue) {
 
 TEST(DamagedLog, InterleavedRanksKeepTheirOwnLines) {
   const LoggedFault other{.pid = 4243, .device = 1, .core = 2, .block = 30, .kernel = "sum_rows", .first_word = "0x10"};
-  for (const Lines& mixed : {interleaved({prefixed("[rank0]: ", kFault.console()), prefixed("[rank1]: ", other.console())}),
-                             interleaved({kFault.plog(), other.plog()})}) {
+  for (const Lines& mixed :
+       {interleaved({prefixed("[rank0]: ", kFault.console()), prefixed("[rank1]: ", other.console())}),
+        interleaved({kFault.plog(), other.plog()})}) {
     const std::vector<Crash> crashes = crashes_in(text_of(mixed));
     ASSERT_EQ(crashes.size(), 2);
     expect_same_failure(crashes[0], crash_in(kFault.plog()));
     expect_same_failure(crashes[1], crash_in(other.plog()));
   }
+}
+
+TEST(DamagedLog, AnInnerPrefixMayMarkOnlyTheFirstLine) {
+  Lines lines = kFault.console();
+  lines.front().insert(0, "[rank2]: ");
+  const Crash crash = crash_in(prefixed("job-1  | ", lines));
+  expect_same_failure(crash, crash_in(kFault.console()));
+  EXPECT_EQ(crash.rank, 2);
 }
 
 TEST(DamagedLog, GbkPathsAreDecoded) {

@@ -20,7 +20,14 @@ Crash log_of(const LoggedFault& fault, const std::string& source) { return crash
 
 /// What the name and the folder of a core or a dump tell of the default `LoggedFault`.
 Crash file_of(CrashKind kind, const std::string& source, const std::string& time = "2026-05-04T10:20:33.000") {
-  return {.kind = kind, .source = source, .time = time, .stream = 2, .task = 9, .stop_reason = "Unknown", .device = 0, .kernel = "blend_rows"};
+  return {.kind = kind,
+          .source = source,
+          .time = time,
+          .stream = 2,
+          .task = 9,
+          .stop_reason = "Unknown",
+          .device = 0,
+          .kernel = "blend_rows"};
 }
 
 std::vector<Lines> sources_after_join(std::vector<Crash> crashes) {
@@ -39,7 +46,11 @@ TEST(Join, AJobFolderGivesOneCrashWithAllItsEvidence) {
   write_file(scratch_path("job/run/plog.log"),
              text_of(fault.as_plog({"[AIC_INFO] node_name:Scale, node_type:x, stream_id:2, task_id:9, context_id:0",
                                     "[AIC_INFO] block_dim:6"})));
-  NpuCoreBuilder().kernel(kernel).core("aiv11", pc + 0x40).fault(kMteBusError, pc).write(scratch_path("job/scale_custom.2.9.20260504102033000.core"));
+  NpuCoreBuilder()
+      .kernel(kernel)
+      .core("aiv11", pc + 0x40)
+      .fault(kMteBusError, pc)
+      .write(scratch_path("job/scale_custom.2.9.20260504102033000.core"));
   const Crash crash = triage_one({scratch_path("job")});
   EXPECT_EQ(crash.kind, CrashKind::npu_core);
   EXPECT_THAT(crash.sources, SizeIs(4));
@@ -66,7 +77,8 @@ TEST(Join, EachRunKeepsItsOwnFilesInAnyOrder) {
 
 TEST(Join, NeverMergesDifferentFailures) {
   const Crash core = file_of(CrashKind::npu_core, "a.core");
-  for (const LoggedFault& other : {LoggedFault{.device = 1}, LoggedFault{.task = 10}, LoggedFault{.kernel = "blend_cols"}}) {
+  for (const LoggedFault& other :
+       {LoggedFault{.device = 1}, LoggedFault{.task = 10}, LoggedFault{.kernel = "blend_cols"}}) {
     EXPECT_THAT(sources_after_join({core, log_of(other, "b.log")}), SizeIs(2));
   }
   EXPECT_THAT(sources_after_join({core, file_of(CrashKind::npu_core, "b.core")}), SizeIs(2));
@@ -88,8 +100,10 @@ TEST(Join, ALogTellsACoreFileThatItsKernelHung) {
 
 TEST(Join, AHardwareAlarmCountsOnlyNearTheCrashAndOnItsDevice) {
   const auto is_noted = [](const std::string& time, int device) {
-    const std::string alarm = "[EVENT] DRV(30,poll):" + time + ".000.000 [e.c:1][fault_manager] event_id=0x80e01801; device_id=" +
-                              std::to_string(device) + "; severity=3[Major]; assertion=1[Event occur]\n";
+    const std::string alarm =
+        "[EVENT] DRV(30,poll):" + time +
+        ".000.000 [e.c:1][fault_manager] event_id=0x80e01801; device_id=" + std::to_string(device) +
+        "; severity=3[Major]; assertion=1[Event occur]\n";
     return crash_in(alarm + text_of(LoggedFault{}.plog())).log.find(LogEventKind::hardware_fault) != nullptr;
   };
   EXPECT_TRUE(is_noted("2026-05-04-10:20:28", 0));
@@ -97,12 +111,22 @@ TEST(Join, AHardwareAlarmCountsOnlyNearTheCrashAndOnItsDevice) {
   EXPECT_FALSE(is_noted("2026-05-03-10:20:28", 0));
 }
 
+TEST(Join, AShellsNoticeOfASignalBelongsToTheCore) {
+  const Crash core{.kind = CrashKind::host_core, .source = "core", .pid = 7, .stop_reason = "SIGSEGV"};
+  Crash notice{.kind = CrashKind::backtrace, .source = "job.log", .stop_reason = "SIGSEGV"};
+  EXPECT_THAT(sources_after_join({notice, core}), ElementsAre(Lines{"core", "job.log"}));
+  EXPECT_THAT(sources_after_join({notice, notice, core}), SizeIs(2));
+  notice.pid = 8;
+  EXPECT_THAT(sources_after_join({notice, core}), SizeIs(2));
+}
+
 TEST(Join, TheRankThatFailedFirstComesFirst) {
   const LoggedFault waiting{.pid = 1, .time = "2026-05-04-10:51:06"};
   const LoggedFault second{.pid = 2, .time = "2026-05-04-10:20:31", .device = 1};
   const LoggedFault first{.pid = 3, .device = 2};
-  const auto crashes = crashes_in(text_of(prefixed("[rank0]: ", waiting.collective_timeout()) +
-                                          prefixed("[rank1]: ", second.console()) + prefixed("[rank2]: ", first.console())));
+  const auto crashes =
+      crashes_in(text_of(prefixed("[rank0]: ", waiting.collective_timeout()) + prefixed("[rank1]: ", second.console()) +
+                         prefixed("[rank2]: ", first.console())));
   ASSERT_THAT(crashes, SizeIs(3));
   EXPECT_EQ(crashes[0].rank, 2);
   EXPECT_EQ(crashes[0].log.later_failure_count, 2);
@@ -132,7 +156,8 @@ TEST(Join, PairsTheFilesOfManyRunsWithEqualIds) {
   const Crash log = log_of({}, "");
   std::vector<Crash> crashes;
   for (int run = 0; run < kRuns; ++run) {
-    const std::string time = "2026-05-04T" + std::to_string(10 + run / 50) + ":" + std::to_string(10 + run % 50) + ":00";
+    const std::string time =
+        "2026-05-04T" + std::to_string(10 + run / 50) + ":" + std::to_string(10 + run % 50) + ":00";
     crashes.push_back(file_of(CrashKind::npu_core, std::to_string(run), time));
     Crash& copy = crashes.emplace_back(log);
     copy.sources = {copy.source = std::to_string(run) + ".log"};

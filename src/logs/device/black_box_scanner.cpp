@@ -8,6 +8,7 @@
 #include "logs/device/core_lines.h"
 #include "logs/device/failure_list.h"
 #include "logs/device/message.h"
+#include "logs/device/message_assembler.h"
 #include "logs/device/status_registers.h"
 #include "logs/device/task_lines.h"
 #include "logs/timestamp.h"
@@ -19,11 +20,12 @@ namespace {
 constexpr std::string_view kHistoryEntry = "system exception code [";
 constexpr std::string_view kDumpedTask = "exception_code=0x";
 constexpr std::string_view kDumpedCore = "AICORE_INFO_START";
-constexpr std::string_view kDumpedCoreEnd = "AICORE_INFO_END";
 constexpr std::string_view kFailedTask = "proc_stars_acc_exception_inner";
 constexpr std::string_view kUnitSummary = "_error_exception: AI";
 // A core's dump has some hundred registers; the rows of its memory that follow are of no use here.
 constexpr std::uint64_t kMaxRegisterLines = 400;
+
+bool ends_registers(std::string_view text) { return contains_any(text, {"AICORE_INFO_END", "ub begin"}); }
 
 // An export keeps each device's files in "device-<id>".
 std::optional<std::int64_t> device_in_path(std::string_view path) {
@@ -48,34 +50,40 @@ class BlackBoxScanner final : public Scanner {
 
   bool read(const Line& line) override {
     status_registers_.read(line);
-    const auto message = [&] { return Message(line.text, line.number, {.has_header = !line.module.empty()}); };
-    if (contains(line.text, kHistoryEntry)) {
-      read_history_entry(message());
-    } else if (contains(line.text, kDumpedTask) && contains(line.text, "TIME:")) {
-      read_dumped_task(message());
-    } else if (contains(line.text, kDumpedCore)) {
-      start_core(message());
-    } else if (contains(line.text, kFailedTask)) {
-      failed_task_ = message();
-    } else if (contains(line.text, kUnitSummary)) {
-      read_unit_summary(message(), line.time);
-    } else if (core_) {
-      read_register(line);
-    }
-    return core_.has_value();
+    assembler_.add(line);
+    if (contains(line.text, kDumpedCore)) last_register_line_ = line.number + kMaxRegisterLines;
+    if (ends_registers(line.text)) last_register_line_ = 0;
+    return line.number < last_register_line_;
   }
 
   [[nodiscard]] std::vector<Crash> finish() override {
+    assembler_.flush();
     end_dump();
     if (auto failure = status_registers_.finish()) failures_.add(std::move(*failure));
     return failures_.finish(symbolizer_);
   }
 
  private:
-  [[nodiscard]] Failure new_failure(std::string_view time) const {
+  void take(const Message& message) {
+    if (message.has(kHistoryEntry)) {
+      read_history_entry(message);
+    } else if (message.has(kDumpedTask) && message.has("TIME:")) {
+      read_dumped_task(message);
+    } else if (message.has(kDumpedCore)) {
+      start_core(message);
+    } else if (message.has(kFailedTask)) {
+      failed_task_ = message;
+    } else if (message.has(kUnitSummary)) {
+      read_unit_summary(message);
+    } else if (core_) {
+      read_register(message);
+    }
+  }
+
+  [[nodiscard]] Failure new_failure(std::string time) const {
     Failure failure;
     failure.crash.kind = CrashKind::blackbox;
-    failure.crash.time = find_time(time);
+    failure.crash.time = std::move(time);
     failure.crash.log.physical_device = device_;
     return failure;
   }
@@ -83,7 +91,7 @@ class BlackBoxScanner final : public Scanner {
   void read_history_entry(const Message& message) {
     const auto code = message.whole_number(kHistoryEntry);
     if (!code) return;
-    Failure failure = new_failure(message.text());
+    Failure failure = new_failure(message.sender().time);
     failure.crash.device = device_;
     failure.crash.error_code = hex(*code);
     const auto kind = message.has("DEVICE_HBL_EXCEPTION") ? LogEventKind::heartbeat_lost : LogEventKind::black_box;
@@ -93,7 +101,7 @@ class BlackBoxScanner final : public Scanner {
 
   void read_dumped_task(const Message& message) {
     end_dump();
-    Failure& dump = dump_.emplace(new_failure(message.text()));
+    Failure& dump = dump_.emplace(new_failure(message.sender().time));
     read_task_ids(message, dump);
     if (const auto code = message.whole_number("exception_code=")) dump.crash.error_code = hex(*code);
     dump.note(LogEventKind::black_box, message.line(), [&] { return message.quote(); });
@@ -108,8 +116,8 @@ class BlackBoxScanner final : public Scanner {
     if (dump_ && dump_->find_core(core_->name) != nullptr) end_dump();
   }
 
-  void read_register(const Line& line) {
-    TextCursor cursor{line.text};
+  void read_register(const Message& message) {
+    TextCursor cursor{message.text()};
     cursor.take_until("<exception_print>");
     cursor.take_while(is_blank_character);
     const std::string_view name = cursor.take_while(is_word_character);
@@ -120,7 +128,7 @@ class BlackBoxScanner final : public Scanner {
       if (name == "AIC_ERROR") core_->errors_complete = true;
       set_firmware_register(name, *value, *core_);
     }
-    if (contains_any(line.text, {kDumpedCoreEnd, "ub begin"}) || line.number > core_line_ + kMaxRegisterLines) end_core();
+    if (ends_registers(message.text()) || message.line() > core_line_ + kMaxRegisterLines) end_core();
   }
 
   void end_core() {
@@ -144,11 +152,11 @@ class BlackBoxScanner final : public Scanner {
   }
 
   // All that the firmware of an Atlas A2 logs: "mte_error_exception: AIV MTE ERROR, coreNum=2".
-  void read_unit_summary(const Message& message, std::string_view time) {
+  void read_unit_summary(const Message& message) {
     TextCursor cursor{message.after(kUnitSummary).value_or("")};
     const auto unit = cursor.skip_shape("?") ? cursor.take_until("ERROR", 12) : std::nullopt;
     if (!unit || unit->empty() || !std::ranges::all_of(*unit, is_capital)) return;
-    Failure failure = new_failure(time);
+    Failure failure = new_failure(message.sender().time);
     failure.crash.stop_reason = std::string(*unit) + "_ERROR";
     if (const auto task = std::exchange(failed_task_, std::nullopt)) {
       read_task_ids(*task, failure);
@@ -167,6 +175,8 @@ class BlackBoxScanner final : public Scanner {
   std::optional<LoggedCore> core_;
   std::uint64_t core_line_ = 0;
   std::optional<Message> failed_task_;
+  std::uint64_t last_register_line_ = 0;
+  MessageAssembler assembler_{[this](const Message& message) { take(message); }};
 };
 
 }  // namespace

@@ -19,10 +19,9 @@ constexpr std::size_t kMinWrapWidth = 38;
 constexpr std::size_t kMaxWrapWidth = 400;
 
 // What can only stand at the start of a message.
-constexpr auto kOpenings = std::to_array<std::string_view>({"The error from device", "An error occurs on the device",
-                                                    "The extend info",       "[ASSERT] ",
-                                                    "[ERROR] ",              "[INFO] ",
-                                                    "TraceBack (most", "Kernel task happen error"});
+constexpr auto kOpenings = std::to_array<std::string_view>(
+    {"The error from device", "An error occurs on the device", "The extend info", "[ASSERT] ", "[ERROR] ", "[INFO] ",
+     "TraceBack (most", "Kernel task happen error", "<exception_print>"});
 // What ends one: the vendor's source position, and a line end inside a string literal.
 constexpr std::string_view kSourcePosition = "[LINE:";
 constexpr std::string_view kEscapedLineEnd = "\\n";
@@ -100,9 +99,10 @@ void MessageAssembler::add(const Line& line) {
   if (line.number > last_number_ + 1) flush();
   last_number_ = line.number;
   if (line.whole.empty()) return;
-  const bool starts_message = !line.writer.empty() || !line.module.empty() || line.whole.starts_with("   ") ||
-                              starts_with_opening(trim(line.text));
-  pieces_.push_back({std::string(line.whole), line.number, line.width, starts_message});
+  const bool starts_message = !line.module.empty() || line.text.starts_with("   ") ||
+                              TextCursor{line.text}.skip_shape("[9999-99-99") || starts_with_opening(trim(line.text));
+  pieces_.push_back({std::string(line.whole), std::string(line.writer), line.whole.size() - line.text.size(),
+                     line.number, line.width, starts_message});
   if (pieces_.size() >= kBatchLines) assemble(true);
 }
 
@@ -115,9 +115,26 @@ std::size_t MessageAssembler::wrap_width() const {
   std::size_t breaks = 0;
   for (std::size_t index = 1; index < pieces_.size(); ++index) {
     const Piece& next = pieces_[index];
-    if (!next.starts_message && fills_line(pieces_[index - 1].width, next.whole, widest)) ++breaks;
+    if (!next.starts_message && next.writer.empty() && fills_line(pieces_[index - 1].width, next.whole, widest))
+      ++breaks;
   }
   return breaks >= 2 ? widest : 0;
+}
+
+// Appends `next` if it continues the line that runs from `first` to `last`.
+bool MessageAssembler::extend(std::string& joined, const Piece& first, const Piece& last, const Piece& next,
+                              std::size_t width) {
+  if (next.starts_message || joined.size() >= kMaxJoinedBytes || ends_with_source_position(joined)) return false;
+  // The rest of "file.h:137: Assertion" can look like a label of srun's.
+  const bool is_number = !next.writer.empty() && is_decimal_digit(next.writer.front());
+  const bool has_writer = !next.writer.empty() && !(is_number && last.width == width && first.writer.empty());
+  const bool continues = has_writer ? next.writer == first.writer && lacks_its_end(joined)
+                                    : fills_line(last.width, next.whole, width) || lacks_its_end(joined);
+  if (!continues) return false;
+  // A line that was broken before its width was reached was broken at a blank.
+  if (last.whole.size() < width || last.whole.size() < last.width) joined += ' ';
+  joined.append(next.whole, has_writer ? next.prefix_size : 0);
+  return true;
 }
 
 void MessageAssembler::assemble(bool keep_last) {
@@ -127,15 +144,9 @@ void MessageAssembler::assemble(bool keep_last) {
   while (first < pieces_.size()) {
     std::string joined = pieces_[first].whole;
     std::size_t end = first + 1;
-    for (; end < pieces_.size() && end - first < kMaxJoinedLines && joined.size() < kMaxJoinedBytes; ++end) {
-      const Piece& last = pieces_[end - 1];
-      const Piece& next = pieces_[end];
-      if (next.starts_message || ends_with_source_position(joined)) break;
-      if (!fills_line(last.width, next.whole, width) && !lacks_its_end(joined)) break;
-      // A line that was broken before its width was reached was broken at a blank.
-      if (last.whole.size() < width || last.whole.size() < last.width) joined += ' ';
-      joined += next.whole;
-    }
+    while (end < pieces_.size() && end - first < kMaxJoinedLines &&
+           extend(joined, pieces_[first], pieces_[end - 1], pieces_[end], width))
+      ++end;
     if (keep_last && end == pieces_.size()) break;
     split(joined, pieces_[first].number);
     first = end;

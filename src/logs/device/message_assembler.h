@@ -25,6 +25,8 @@ class MessageAssembler {
  private:
   struct Piece {
     std::string whole;
+    std::string writer;
+    std::size_t prefix_size = 0;
     std::uint64_t number = 0;
     std::size_t width = 0;
     bool starts_message = false;
@@ -32,6 +34,8 @@ class MessageAssembler {
 
   void assemble(bool keep_last);
   [[nodiscard]] std::size_t wrap_width() const;
+  [[nodiscard]] static bool extend(std::string& joined, const Piece& first, const Piece& last, const Piece& next,
+                                   std::size_t width);
   void split(std::string_view whole, std::uint64_t number);
 
   std::function<void(Message)> deliver_;

@@ -1,7 +1,10 @@
 #include "logs/device/process_table.h"
 
 #include <algorithm>
+#include <string_view>
 #include <utility>
+
+#include "model/text.h"
 
 namespace coretriage::logs {
 namespace {
@@ -11,6 +14,11 @@ constexpr std::uint64_t kAdjacentLines = 64;
 
 bool is_adjacent(const LoggingProcess& process, const Message& message) {
   return message.line() <= process.last_line + kAdjacentLines;
+}
+
+// An outer launcher marks every line, while an inner one may mark only the first of a message.
+bool is_outer_part(std::string_view outer, std::string_view writer) {
+  return outer.empty() || (writer.starts_with(outer) && starts_with_any(writer.substr(outer.size()), {"[", "("}));
 }
 
 // What was printed before the first line with a pid belongs to that pid.
@@ -24,9 +32,9 @@ void pass_on_heralds(LoggingProcess& from, LoggingProcess& to) {
 }
 
 // A kernel prints past the launcher, so its assertion has no prefix even where the report has one.
-void pass_on_assertion(LoggingProcess& from, LoggingProcess& to) {
+void pass_on_assertion(LoggingProcess& from, LoggingProcess& to, std::string_view writer) {
   const auto assertion = std::ranges::find(from.heralds, LogEventKind::assertion, &Statement::kind);
-  if (assertion == from.heralds.end() || !assertion->message.sender().writer.empty()) return;
+  if (assertion == from.heralds.end() || !is_outer_part(assertion->message.sender().writer, writer)) return;
   to.heralds.push_back(std::move(*assertion));
   from.heralds.erase(assertion);
 }
@@ -48,14 +56,14 @@ LoggingProcess& ProcessTable::sender_of(const Statement& statement) {
   if (find(id) == nullptr) id = add();
   LoggingProcess& process = processes_.at(id);
   LoggingProcess* last = id == last_ ? nullptr : find(last_);
-  if (last != nullptr && opens_report(statement)) pass_on_assertion(*last, process);
+  if (last != nullptr && opens_report(statement)) pass_on_assertion(*last, process, sender.writer);
   if (!process.rank) process.rank = sender.rank;
   if (sender.pid) {
     process.pid = sender.pid;
     by_pid_[{*sender.pid, std::nullopt}] = by_pid_[{*sender.pid, process.rank}] = id;
   }
   if (!sender.writer.empty()) {
-    process.has_writer = true;
+    if (!is_outer_part(sender.writer, process.writer)) process.writer = sender.writer;
     by_writer_[sender.writer] = id;
   }
   process.last_line = statement.message.line();
@@ -65,12 +73,14 @@ LoggingProcess& ProcessTable::sender_of(const Statement& statement) {
 
 ProcessTable::Id ProcessTable::implied_sender(const Statement& statement) {
   const std::string& writer = statement.message.sender().writer;
-  if (writer.empty()) return last_;
+  const LoggingProcess* last = find(last_);
+  if (writer.empty() || (last != nullptr && is_outer_part(writer, last->writer))) return last_;
   if (const auto known = by_writer_.find(writer); known != by_writer_.end()) return known->second;
   // A paste may start after the prefix of its first line.
-  const LoggingProcess* last = find(last_);
   const bool continues = !opens_report(statement);
-  return last != nullptr && !last->has_writer && continues && is_adjacent(*last, statement.message) ? last_ : 0;
+  return last != nullptr && is_outer_part(last->writer, writer) && continues && is_adjacent(*last, statement.message)
+             ? last_
+             : 0;
 }
 
 ProcessTable::Id ProcessTable::sender_with_pid(const Statement& statement, std::int64_t pid, Id implied) {

@@ -20,10 +20,10 @@ inline constexpr std::size_t kMaxInterleavedProcesses = 2048;
 struct LoggingProcess {
   std::optional<std::int64_t> pid;
   std::optional<std::int64_t> rank;
-  bool has_writer = false;
+  std::string writer;  ///< The fullest of its prefixes.
   std::uint64_t last_line = 0;
-  std::vector<std::uint64_t> failures;      ///< Its latest ones, the current one last.
-  std::vector<Statement> heralds;           ///< Waiting for the report that they announce.
+  std::vector<std::uint64_t> failures;     ///< Its latest ones, the current one last.
+  std::vector<Statement> heralds;          ///< Waiting for the report that they announce.
   std::optional<std::uint32_t> task_code;  ///< The latest.
 };
 

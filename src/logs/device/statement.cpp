@@ -19,7 +19,9 @@ using Event = LogEventKind;
 
 bool is_core_line(const Message& message) { return identify_core_line(message).has_value(); }
 bool is_error_level(const Message& message) { return !message.sender().is_routine; }
-bool is_aicore_task(const Message& message) { return !message.has("icpu kernel") && !message.has("CPU kernel"); }
+bool is_aicore_task(const Message& message) {
+  return !failed_kernel(message).empty() && !message.has("icpu kernel") && !message.has("CPU kernel");
+}
 // Fetching the text of an earlier error fails for want of a context too.
 bool is_own_call(const Message& message) { return is_error_level(message) && !message.has("GetDevMsg"); }
 // Host programs have assertions too. The tag alone would match theirs.
@@ -85,13 +87,20 @@ constexpr std::array<std::string_view, 5> kQuietPhrases{"tilingKey = ", ": Asser
                                                         "current device: "};
 
 // The words around codes, and the parts of a report that no phrase covers.
-constexpr auto kCodeTriggers = std::to_array<std::string_view>(
-    {"runtime result = ", "ErrCode=10", "ErrCode=20", "ErrCode=50", "aclError:1", "aclError:2", "aclError:5",
-     "error code is", "error code:1", "error code:2", "error code:5", "error code: ", "errorCode is ", "failed: 107",
-     "failed: 161", "failed: 207", "failed: 361", "failed: 507", "failed: 561", "failed. ERROR: ", "happen error, retCode",
-     "task, retCode=", "Other info[", "Inner Error", "TraceBack (most", "Possible Cause:", "EL0004: Fa", "(EL0004): ",
-     "EI0002: Th", "(EI0002): ", "(EZ2001): ", "001: [PID: ", "002: [PID: ", "004: [PID: ", "999: [PID: ", "pc start: 0x",
-     "error info: 0x"});
+constexpr auto kCodeTriggers =
+    std::to_array<std::string_view>({"runtime result = ", "ErrCode=10",      "ErrCode=20",
+                                     "ErrCode=50",        "aclError:1",      "aclError:2",
+                                     "aclError:5",        "error code is",   "error code:1",
+                                     "error code:2",      "error code:5",    "error code: ",
+                                     "errorCode is ",     "failed: 107",     "failed: 161",
+                                     "failed: 207",       "failed: 361",     "failed: 507",
+                                     "failed: 561",       "failed. ERROR: ", "happen error, retCode",
+                                     "task, retCode=",    "Other info[",     "[FUNC:Report",
+                                     "[FUNC:FuncError",   "Inner Error",     "TraceBack (most",
+                                     "Possible Cause:",   "EL0004: Fa",      "(EL0004): ",
+                                     "EI0002: Th",        "(EI0002): ",      "(EZ2001): ",
+                                     "001: [PID: ",       "002: [PID: ",     "004: [PID: ",
+                                     "999: [PID: ",       "pc start: 0x",    "error info: 0x"});
 
 std::vector<const Phrase*> find_phrases(const Message& message) {
   static const LiteralSet kDensePhrases = [] {

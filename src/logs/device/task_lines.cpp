@@ -44,8 +44,10 @@ std::string_view without_leading_tags(std::string_view text) {
 std::string failed_kernel(const Message& message) {
   const std::string_view rest = message.after("fault kernel_name=").value_or("");
   if (!contains(rest, ",") && !contains(rest, ".")) return {};
-  const std::string kernel = message.word("fault kernel_name=");
-  return kernel.empty() ? message.word("fault kernel info ext=") : kernel;
+  std::string kernel = message.word("fault kernel_name=");
+  if (kernel.empty()) kernel = message.word("fault kernel info ext=");
+  // Prose that quotes the key goes on with punctuation.
+  return !kernel.empty() && (is_word_character(kernel.front()) || contains("-/", kernel.substr(0, 1))) ? kernel : "";
 }
 
 void read_task_ids(const Message& message, Failure& failure) {
