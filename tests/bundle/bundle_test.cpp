@@ -141,6 +141,14 @@ TEST(Bundle, ReadsNothingOutsideItself) {
   }
 }
 
+TEST(Bundle, OfTheFirstFormatStillOpens) {
+  const Crash crash = triage_one({source_path("testdata/stored/bundle-1.tar.zst")});
+  EXPECT_EQ(crash.source, "scale_custom.core");
+  EXPECT_EQ(crash.signature.id, "bc19872d7b49");
+  EXPECT_EQ(crash.user_frame.value_or(Frame{}).line, 35);
+  EXPECT_THAT(crash.excerpt.value_or(Excerpt{}).lines, testing::Contains(HasSubstr("DataCopy")));
+}
+
 TEST(Bundle, NamesWhatIsWrongWithIt) {
   must("cp " + npu_core() + " core; coretriage bundle core -o crash.tar.zst; head -c -3 crash.tar.zst > cut.tar.zst");
   EXPECT_THAT(run_coretriage({"cut.tar.zst"}).err, HasSubstr("cut off"));
