@@ -31,8 +31,10 @@ TEST(RuntimeLog, ReadsEveryHeadOfTheCoreLine) {
   const std::vector<std::array<std::string, 3>> heads{
       {"The error from device(2), serial number is 1, there is a aicore error", "aic11", "legacy"},
       {"The error from device(2), serial number is 1, there is an error of aivec", "aiv11", "legacy"},
-      {"The error from device(chipId:2, dieId:0), serial number is 1, there is an fftsplus aivector error exception", "aiv11", "910B"},
-      {"An error occurs on the device(chipId:2, dieId:1), the serial number is 1, the error is aicore error", "aic11", "910B"}};
+      {"The error from device(chipId:2, dieId:0), serial number is 1, there is an fftsplus aivector error exception",
+       "aiv11", "910B"},
+      {"An error occurs on the device(chipId:2, dieId:1), the serial number is 1, the error is aicore error", "aic11",
+       "910B"}};
   for (const auto& [head, core, chip] : heads) {
     const Crash crash = crash_in(head + fields);
     EXPECT_EQ(std::tie(crash.focus, crash.chip, crash.stop_reason), std::tie(core, chip, "MTE_ERROR")) << head;
@@ -94,7 +96,8 @@ TEST(RuntimeLog, EachRunKeepsItsOwnPreamble) {
 }
 
 TEST(RuntimeLog, AnAssertionBelongsToTheReportThatFollowsIt) {
-  const Lines assertions(40, "[ASSERT] [CANN_VERSION : 9.0][TimeStamp : 0] /ops/blend.cpp:21: Assertion `i < n' i is 9");
+  const Lines assertions(40,
+                         "[ASSERT] [CANN_VERSION : 9.0][TimeStamp : 0] /ops/blend.cpp:21: Assertion `i < n' i is 9");
   const Lines trap = prefixed("[rank1]: ", LoggedFault{.pid = 5000, .device = 1, .first_word = "0"}.console());
   EXPECT_EQ(crash_in(assertions + trap).cores.at(0).frames.at(0).line, 21);
   const auto crashes = crashes_in(text_of(prefixed("[rank0]: ", LoggedFault{}.console()) + assertions + trap));
@@ -106,19 +109,23 @@ TEST(RuntimeLog, AnAssertionBelongsToTheReportThatFollowsIt) {
 TEST(RuntimeLog, RunsInAContainerShareTheirPid) {
   const LoggedFault later{.time = "2026-05-04-11:00:00"};
   EXPECT_THAT(crashes_in(text_of(LoggedFault{}.plog() + later.plog())), SizeIs(2));
-  EXPECT_THAT(crashes_in(text_of(LoggedFault{}.messages() + LoggedFault{.serial = 4, .core = 12}.messages())), SizeIs(2));
+  EXPECT_THAT(crashes_in(text_of(LoggedFault{}.messages() + LoggedFault{.serial = 4, .core = 12}.messages())),
+              SizeIs(2));
 }
 
 TEST(RuntimeLog, NamesTheFirstErrorWithoutACoreLine) {
   using Kind = LogEventKind;
   const std::vector<std::tuple<std::string, Kind, std::string>> cases{
       {"RuntimeError: NPU out of memory. Tried to allocate 2 GiB", Kind::out_of_memory, ""},
-      {"EL0004: Failed to allocate memory.\nrtFree execute failed, reason=[context pointer null]", Kind::out_of_memory, ""},
+      {"EL0004: Failed to allocate memory.\nrtFree execute failed, reason=[context pointer null]", Kind::out_of_memory,
+       ""},
       {"aclrtMalloc(&p, n) failed: 107002", Kind::no_context, ""},
       {"EZ1001: [PID: 7] 2026-01-02-03:04:05.006.007 x cannot be empty.", Kind::other_error, ""},
-      {"AI CPU kernel execution failed, device_id=0, stream_id=1, task_id=2, fault op_name=Unique.", Kind::aicpu_error, "AICPU_ERROR"},
+      {"AI CPU kernel execution failed, device_id=0, stream_id=1, task_id=2, fault op_name=Unique.", Kind::aicpu_error,
+       "AICPU_ERROR"},
       {"there is a fftsplus sdma error, sdma channel is 1, cqeStatus=0x9", Kind::sdma_error, "SDMA_ERROR"},
-      {"EI0002: The wait for a notify timed out. Heartbeat Lost Occurred", Kind::collective_timeout, "COLLECTIVE_TIMEOUT"},
+      {"EI0002: The wait for a notify timed out. Heartbeat Lost Occurred", Kind::collective_timeout,
+       "COLLECTIVE_TIMEOUT"},
       {"ACL stream synchronize failed, error code:507054", Kind::hardware_fault, ""},
       {"main.cpp:9 aclError:507043", Kind::kernel_trap, "TRAP"}};
   for (const auto& [text, kind, reason] : cases) {
@@ -151,13 +158,13 @@ TEST(RuntimeLog, ComparesArgumentsOnlyWhereBothListsAreWhole) {
 }
 
 TEST(RuntimeLog, TakesWhatTheRuntimeWorkedOutItself) {
-  const Crash crash = crash_in(LoggedFault{}.as_plog(prefixed(
-      "[Dump][Exception]",
-      {" Error register information. coreId=6, coreType=0, AIC_ERR_0=0x20000 AIC_ERR_5=0x0",
-       " Error PC information. coreId=6, coreType=0, originalStartPC=0x5100, fixedStartPC=0x5000, "
-       "originalCurrentPC=0x5240, fixedCurrentPC=0x5208, fixedPCOffset=0x208.",
-       "[Symbolize] Group[0] oFile=/d/mm.o fixedPCOffset=0x208 symbol=mm+0x108 source=/my ops/mm.cpp:31:5 "
-       "cores=[{id=6,type=0}]"})));
+  const Crash crash = crash_in(LoggedFault{}.as_plog(
+      prefixed("[Dump][Exception]",
+               {" Error register information. coreId=6, coreType=0, AIC_ERR_0=0x20000 AIC_ERR_5=0x0",
+                " Error PC information. coreId=6, coreType=0, originalStartPC=0x5100, fixedStartPC=0x5000, "
+                "originalCurrentPC=0x5240, fixedCurrentPC=0x5208, fixedPCOffset=0x208.",
+                "[Symbolize] Group[0] oFile=/d/mm.o fixedPCOffset=0x208 symbol=mm+0x108 source=/my ops/mm.cpp:31:5 "
+                "cores=[{id=6,type=0}]"})));
   EXPECT_EQ(crash.stop_reason, "CUBE_ERROR");
   EXPECT_EQ(crash.npu.load_address, 0x5000);
   EXPECT_EQ(crash.cores.at(0).pc, 0x5208);
@@ -192,16 +199,23 @@ TEST(BlackBox, EachHistoryEntryIsAFailure) {
 
 TEST(BlackBox, DecodesAFirmwareRegisterDump) {
   const auto core = [](int id, const std::string& error) {
-    return Lines{fmt::format("####AICORE_INFO_START: core_id={}, AI_CORE_INT=0x0", id), "AIC_ERROR=" + error,
-                 "PC_START=0x1000100000004000", "AIC_ERROR_MASK=0xff", "MTE_ERR_INFO=0x22", "CURRENT_PC=0x1000000040a0",
+    return Lines{fmt::format("####AICORE_INFO_START: core_id={}, AI_CORE_INT=0x0", id),
+                 "AIC_ERROR=" + error,
+                 "PC_START=0x1000100000004000",
+                 "AIC_ERROR_MASK=0xff",
+                 "MTE_ERR_INFO=0x22",
+                 "CURRENT_PC=0x1000000040a0",
                  fmt::format("####AICORE_INFO_END: core_id={}", id)};
   };
-  const Lines task{"TIME:2021-01-02-03:04:05.006.007, device_id=0, stream_id=8, task_id=4, exception_code=0xb4060006, x=1"};
+  const Lines task{
+      "TIME:2021-01-02-03:04:05.006.007, device_id=0, stream_id=8, task_id=4, exception_code=0xb4060006, x=1"};
   const Crash crash = crash_in(prefixed("<exception_print>", task + core(0, "0x0") + core(1, "0x800000")));
   EXPECT_EQ(crash.kind, CrashKind::blackbox);
   EXPECT_EQ(std::tie(crash.stop_reason, crash.focus, crash.error_code), std::tie("MTE_ERROR", "aic1", "0xb4060006"));
   EXPECT_EQ(crash.cores.at(0).stop_reason, "Unknown");
   EXPECT_EQ(crash.cores.at(1).pc, 0x100000004088);
+  const Lines pasted = wrapped(prefixed("<exception_print>", task + core(1, "0x800000")), 80, false);
+  EXPECT_EQ(crash_in(pasted).error_code, "0xb4060006");
 }
 
 TEST(BlackBox, StatusRegistersGiveTheUnitAndTheCoreButNoBits) {

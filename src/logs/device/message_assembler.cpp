@@ -39,6 +39,8 @@ bool lacks_its_end(std::string_view text) {
   if (contains(text, "[FUNC:")) return false;
   const std::string dense = squeezed(text);
   if (contains(dense, "extendinfo:")) return !contains(dense, "subErrType:");
+  if (contains(dense, "systemexceptioncode")) return !contains(dense, "TimeStamp");
+  if (contains(dense, "<exception_print>TIME:")) return !contains(dense, "magic_type=");
   if (contains(dense, "extendinfofrom")) return false;
   if (contains_any(dense, {"errorfromdevice", "occursonthedevice", "coreidis"})) return !contains(dense, "parabase:");
   return contains(dense, "report_stream_id=") && !contains(dense, "hash=");
