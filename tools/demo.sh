@@ -8,7 +8,7 @@ build_program
 cd "$root"
 demo=build/demo
 rm -rf "$demo" && mkdir -p "$demo"
-g++ -g -O2 -pthread testdata/host/*.cpp -o "$demo/app"
+g++ -g -O2 testdata/host/demo.cpp -o "$demo/app"
 
 show() {
   printf '\n$ %s\n\n' "$*"

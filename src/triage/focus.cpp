@@ -3,8 +3,8 @@
 #include <fmt/core.h>
 
 #include "coretriage/error.h"
+#include "coretriage/memory.h"
 #include "model/text.h"
-#include "npu/tensors/format_values.h"
 #include "triage/annotate.h"
 
 namespace coretriage::pipeline {
@@ -49,10 +49,7 @@ MemoryRead read_memory(Dump* dump, const std::string& unit, const MemoryRequest&
   } catch (const Error& error) {
     read.refusal = error.what();
   }
-  if (!as.empty() && !read.hex.empty()) {
-    read.as = as;
-    read.values = npu::format_values(io::from_hex(read.hex), as);
-  }
+  if (!as.empty() && !read.hex.empty()) interpret_memory(read, as);
   return read;
 }
 
