@@ -52,7 +52,7 @@ std::string prefixed(std::string_view prefix, std::string_view text) {
 
 std::string short_name(std::string_view name, Extent extent) {
   if (extent == Extent::all || name.size() <= kMaxNameColumns) return std::string(name);
-  const std::string bare = without_template_arguments(name);
+  std::string bare = without_template_arguments(name);
   if (bare.size() <= kMaxNameColumns) return bare;
   // The end of a qualified name says more than its namespaces.
   const std::size_t scope = bare.find("::", bare.size() - kMaxNameColumns + 3);

@@ -51,7 +51,7 @@ std::string fence_for(std::string_view text) {
 }
 
 std::string markdown_span(const Span& span, bool emphasise) {
-  const std::string text = printable(span.text);
+  std::string text = printable(span.text);
   if (trim(text).empty()) return text;
   // A code span cannot escape its backticks, nor in a table its bars.
   const bool is_code = span.tone == Tone::function || span.tone == Tone::place;
@@ -144,8 +144,8 @@ std::string as_markdown(const Report& report, const RenderOptions& options) {
   std::string text = markdown_article(full_overview(report, incidents, options), "## ");
   for (const Incident& incident : examples_among(incidents, options)) {
     const Article article = incident.example->kind == CrashKind::sanitizer
-                          ? sanitizer_analysis(incident, options)
-                          : crash_article(incident, options.all ? Extent::all : Extent::screen, options);
+                                ? sanitizer_analysis(incident, options)
+                                : crash_article(incident, options.all ? Extent::all : Extent::screen, options);
     text += '\n' + markdown_article(article, "### ");
   }
   return text + markdown_article(closing_article(report, incidents, options), "");

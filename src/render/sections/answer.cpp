@@ -30,7 +30,7 @@ std::uint32_t source_radius(Extent extent) {
 std::string_view role_label(FindingRole role) {
   switch (role) {
     case FindingRole::cause:
-      return "Cause";
+      return "Finding";
     case FindingRole::consequence:
       return "Effect";
     case FindingRole::pattern:
