@@ -20,17 +20,24 @@ constexpr std::size_t kMaxLiteralLength = 60;
 
 InstructionKind kind_of(Operation::Kind kind) {
   switch (kind) {
-    case Operation::Kind::integer_division: return InstructionKind::division;
-    case Operation::Kind::trap: return InstructionKind::trap;
+    case Operation::Kind::integer_division:
+      return InstructionKind::division;
+    case Operation::Kind::trap:
+      return InstructionKind::trap;
     case Operation::Kind::call:
-    case Operation::Kind::jump: return InstructionKind::branch;
-    case Operation::Kind::ret: return InstructionKind::function_return;
-    case Operation::Kind::undecoded: return InstructionKind::undecoded;
-    default: return InstructionKind::other;
+    case Operation::Kind::jump:
+      return InstructionKind::branch;
+    case Operation::Kind::ret:
+      return InstructionKind::function_return;
+    case Operation::Kind::undecoded:
+      return InstructionKind::undecoded;
+    default:
+      return InstructionKind::other;
   }
 }
 
-void describe_instruction(const Process& process, const StoppedThread& thread, const FaultSite& site, FaultFacts& fault) {
+void describe_instruction(const Process& process, const StoppedThread& thread, const FaultSite& site,
+                          FaultFacts& fault) {
   // int3 is the one trap that x86-64 reports after the instruction.
   if (thread.signal.number == SIGTRAP && process.architecture().machine == EM_X86_64 &&
       process.holds_bytes(thread.cursor.frame.pc - 1, "\xcc")) {
@@ -46,7 +53,8 @@ void describe_instruction(const Process& process, const StoppedThread& thread, c
 
 std::string name_of_region(const Process& process, const Segment& segment) {
   if (const FileMapping* mapping = range_at(process.notes().mappings, segment.start)) return std::string(mapping->path);
-  if (const LoadedModule* module = process.modules().module_at(segment.start)) return "the data of " + module->report.path;
+  if (const LoadedModule* module = process.modules().module_at(segment.start))
+    return "the data of " + module->report.path;
   if (&segment == process.core().segment_at(process.notes().auxiliary(AT_RANDOM).value_or(0))) return "the main stack";
   return fmt::format("{} of heap or anonymous memory", byte_size(segment.end - segment.start));
 }
@@ -70,7 +78,8 @@ std::string describe_neighbour(const Process& process, Address address) {
 
 std::string literal_at(const Process& process, Address address) {
   const std::string text = process.c_string(address, kMaxLiteralLength).value_or("");
-  const bool is_text = std::ranges::all_of(text, [](char c) { return (c >= ' ' && c <= '~') || c == '\n' || c == '\t'; });
+  const bool is_text =
+      std::ranges::all_of(text, [](char c) { return (c >= ' ' && c <= '~') || c == '\n' || c == '\t'; });
   return is_text && text.size() > 1 ? text : "";
 }
 
@@ -120,7 +129,8 @@ void describe_stack_use(const Process& process, const StoppedThread& thread, Add
   const Backtrace& backtrace = thread.backtrace;
   for (std::size_t index = 0; fault.largest_frame_bytes && index < backtrace.frames.size(); ++index) {
     const Frame& frame = backtrace.frames[index];
-    if (backtrace.sources[index].call == largest && frame.pc == thread.stack.frames[largest].pc) fault.largest_frame_function = frame.function;
+    if (backtrace.sources[index].call == largest && frame.pc == thread.stack.frames[largest].pc)
+      fault.largest_frame_function = frame.function;
   }
 }
 
@@ -139,7 +149,7 @@ FaultFacts read_fault_facts(const Process& process, const StoppedThread& thread)
   if (signal.code) fault.code = signal_code_name(signal.number, *signal.code);
   if (signal.sender || !comes_from_instructions(signal.number)) return fault;
 
-  const FaultSite site = inspect_fault_site(process, thread.cursor, signal.address);
+  const FaultSite site = inspect_fault_site(process, thread.cursor, signal.number, signal.address);
   describe_instruction(process, thread, site, fault);
   if (signal.number != SIGSEGV && signal.number != SIGBUS) return fault;
 

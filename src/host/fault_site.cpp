@@ -9,7 +9,6 @@ namespace {
 constexpr Address kWidestAccess = 64;
 
 bool is_forbidden(const Process& process, const MemoryOperand& operand) {
-  if (!operand.address) return false;
   // aarch64 ignores the top byte of a data address.
   const Address address = process.architecture().machine == EM_AARCH64 ? *operand.address << 8 >> 8 : *operand.address;
   const MemoryState state = process.state_at(address);
@@ -17,11 +16,13 @@ bool is_forbidden(const Process& process, const MemoryOperand& operand) {
                                          : state != MemoryState::writable && state != MemoryState::unknown;
 }
 
-const MemoryOperand* operand_to_blame(const Process& process, const Operation& operation,
+const MemoryOperand* operand_to_blame(const Process& process, const Operation& operation, int signal,
                                       std::optional<Address> fault_address) {
   const auto found = std::ranges::find_if(operation.memory, [&](const MemoryOperand& operand) {
-    if (!fault_address) return is_forbidden(process, operand) || operand.misaligned;
-    return operand.address && *fault_address - *operand.address < kWidestAccess;
+    if (!operand.address) return false;
+    if (fault_address) return *fault_address - *operand.address < kWidestAccess;
+    const bool file_may_be_short = signal == SIGBUS && range_at(process.notes().mappings, *operand.address) != nullptr;
+    return is_forbidden(process, operand) || operand.misaligned || file_may_be_short;
   });
   return found == operation.memory.end() ? nullptr : &*found;
 }
@@ -40,19 +41,26 @@ int signal_of(const Process& process, const Operation& operation) {
 
 }  // namespace
 
-FaultSite inspect_fault_site(const Process& process, const FrameCursor& stopped, std::optional<Address> fault_address) {
+FaultSite inspect_fault_site(const Process& process, const FrameCursor& stopped, int signal,
+                             std::optional<Address> fault_address) {
   const Address pc = stopped.frame.pc;
   if (!process.is_code(pc)) return {.address = pc, .access = MemoryAccess::execute, .certain_signal = SIGSEGV};
   FaultSite site{process.disassembler().operation_at(pc, stopped.registers)};
   if (!site.operation) return site;
   const Operation& operation = *site.operation;
   site.certain_signal = signal_of(process, operation);
-  if (const MemoryOperand* operand = operand_to_blame(process, operation, fault_address)) {
+  if (const MemoryOperand* operand = operand_to_blame(process, operation, signal, fault_address)) {
     site.address = operand->address;
     site.base_pointer = operand->base_value;
     site.access = access_of(*operand);
     if (is_forbidden(process, *operand)) site.certain_signal = SIGSEGV;
     return site;
+  }
+  const bool pushes = !process.architecture().link_register &&
+                      (operation.kind == Operation::Kind::call || operation.text.starts_with("push"));
+  if (const Address slot = stopped.frame.sp - sizeof(Address);
+      pushes && process.state_at(slot) != MemoryState::writable) {
+    return {.operation = operation, .address = slot, .access = MemoryAccess::write, .certain_signal = SIGSEGV};
   }
   // On x86-64 a branch to a non-canonical address faults before it leaves.
   const bool returns = operation.kind == Operation::Kind::ret && !process.architecture().link_register;

@@ -15,8 +15,8 @@ struct FaultSite {
   int certain_signal = 0;  ///< Set if the instruction cannot have succeeded.
 };
 
-/// `fault_address` is the one that the signal carried, if it did.
-[[nodiscard]] FaultSite inspect_fault_site(const Process& process, const FrameCursor& stopped,
+/// `signal` is 0 if it is not known. `fault_address` is the one that the signal carried, if it did.
+[[nodiscard]] FaultSite inspect_fault_site(const Process& process, const FrameCursor& stopped, int signal,
                                            std::optional<Address> fault_address);
 
 }  // namespace coretriage::host

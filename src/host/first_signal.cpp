@@ -34,7 +34,8 @@ bool has_signal_info(const SignalFrame& frame) {
   if (info.number < 1 || info.number > kLastSignal || info.error != 0) return false;
   if (info.code == SI_KERNEL) return info.detail == 0;
   if (info.code > 0) {
-    return info.code <= kLargestCode && (info.detail == frame.pc || (info.detail == frame.fault_address && comes_from_instructions(info.number)));
+    return info.code <= kLargestCode &&
+           (info.detail == frame.pc || (info.detail == frame.fault_address && comes_from_instructions(info.number)));
   }
   return !frame.trap && info.code >= SI_TKILL && static_cast<std::uint32_t>(info.detail) <= kLargestPid &&
          (info.code != SI_USER || info.detail != 0);
@@ -45,26 +46,30 @@ FirstSignal signal_from(const Process& process, const SavedTrap& trap, Address a
   if (!trap.has_address) return signal;
   signal.address = address;
   const MemoryState state = process.state_at(address);
-  const bool permitted = trap.access != MemoryAccess::execute &&
-                         (state == MemoryState::writable || (state == MemoryState::read_only && trap.access == MemoryAccess::read));
+  const bool permitted =
+      trap.access != MemoryAccess::execute &&
+      (state == MemoryState::writable || (state == MemoryState::read_only && trap.access == MemoryAccess::read));
   if (permitted && range_at(process.notes().mappings, address) != nullptr) signal.number = SIGBUS;
   return signal;
 }
 
-/// The signal whose handler runs above this frame, by the best evidence that there is. Its number is 0 if there is none.
-FirstSignal handled_signal(const Process& process, const ThreadState& thread, const SignalFrame& frame, const MachineFrame& stopped) {
+/// The signal whose handler runs above this frame, by the best evidence that there is. Its number is 0 if there is
+/// none.
+FirstSignal handled_signal(const Process& process, const ThreadState& thread, const SignalFrame& frame,
+                           const MachineFrame& stopped) {
   if (has_signal_info(frame)) {
     FirstSignal signal = signal_from(frame.info);
     if (frame.trap) signal.access = frame.trap->access;
     return signal;
   }
   if (frame.trap) return signal_from(process, *frame.trap, frame.fault_address);
-  const FaultSite site = inspect_fault_site(process, {stopped, frame.registers}, std::nullopt);
+  const FaultSite site = inspect_fault_site(process, {stopped, frame.registers}, 0, std::nullopt);
   if (site.certain_signal != 0) return {.number = site.certain_signal, .address = site.address};
   // raise() is tgkill(pid, tid, signal), and the signal arrives as that returns.
   const Architecture& architecture = process.architecture();
   const std::uint64_t raised = frame.registers.get(architecture.third_argument).value_or(0);
-  if (frame.registers.get(architecture.second_argument) == static_cast<std::uint64_t>(thread.tid) && raised <= kLastSignal) {
+  if (frame.registers.get(architecture.second_argument) == static_cast<std::uint64_t>(thread.tid) &&
+      raised <= kLastSignal) {
     return {.number = static_cast<int>(raised), .sender = Sender{process.notes().pid.value_or(thread.tid)}};
   }
   // A signal is blocked while its handler runs.
@@ -74,7 +79,8 @@ FirstSignal handled_signal(const Process& process, const ThreadState& thread, co
 
 FirstSignal recorded_signal(const ThreadState& thread) {
   const int number = final_signal(thread);
-  return number != 0 && thread.signal_info && thread.signal_info->number == number ? signal_from(*thread.signal_info) : FirstSignal{number};
+  return number != 0 && thread.signal_info && thread.signal_info->number == number ? signal_from(*thread.signal_info)
+                                                                                   : FirstSignal{number};
 }
 
 /// A handler that raises its own, blocked signal and returns dies with the registers of the fault, but with the
@@ -82,15 +88,16 @@ FirstSignal recorded_signal(const ThreadState& thread) {
 FirstSignal undo_reraise(const Process& process, const FrameCursor& top, const FirstSignal& recorded) {
   const std::string_view syscall = process.architecture().syscall_code;
   if (process.holds_bytes(top.frame.pc - syscall.size(), syscall)) return recorded;
-  const FaultSite site = inspect_fault_site(process, top, std::nullopt);
+  const FaultSite site = inspect_fault_site(process, top, recorded.number, std::nullopt);
   // It may also have come from another thread, unless the instruction is one that fails.
-  if (site.certain_signal == 0 && recorded.number != SIGBUS) return recorded;
+  if (site.certain_signal == 0 && !site.address) return recorded;
   return {.number = recorded.number, .address = site.address};
 }
 
 }  // namespace
 
-FirstSignal find_first_signal(const Process& process, Unwinder& unwinder, const ThreadState& thread, const MachineStack& stack) {
+FirstSignal find_first_signal(const Process& process, Unwinder& unwinder, const ThreadState& thread,
+                              const MachineStack& stack) {
   const FirstSignal recorded = recorded_signal(thread);
   const bool self_sent = recorded.sender && recorded.sender->pid == process.notes().pid;
   std::size_t examined = 0;
@@ -133,7 +140,8 @@ std::string signal_code_name(int number, int code) {
       {SIGSYS, "SYS_SECCOMP"},
   });
   const auto* row = std::ranges::find(kCodes, number, &decltype(kCodes)::value_type::first);
-  const std::vector<std::string_view> names = row == kCodes.end() ? std::vector<std::string_view>{} : split(row->second, ' ');
+  const std::vector<std::string_view> names =
+      row == kCodes.end() ? std::vector<std::string_view>{} : split(row->second, ' ');
   return code >= 1 && code <= std::ssize(names) ? std::string(names[code - 1]) : "";
 }
 

@@ -2,6 +2,8 @@
 
 #include <fmt/core.h>
 
+#include <csignal>
+
 #include "coretriage/error.h"
 #include "model/text.h"
 
@@ -27,7 +29,8 @@ ThreadState parse_status(io::Bytes payload, const Architecture& architecture) {
   thread.slots.resize(architecture.slot_names.size());
   for (std::uint64_t& slot : thread.slots) slot = slots.u64();
   const auto base = std::ranges::find(architecture.slot_names, "fs_base");
-  if (base != architecture.slot_names.end()) thread.thread_pointer = thread.slots[base - architecture.slot_names.begin()];
+  if (base != architecture.slot_names.end())
+    thread.thread_pointer = thread.slots[base - architecture.slot_names.begin()];
   return thread;
 }
 
@@ -61,7 +64,8 @@ void parse_auxiliary_vector(io::Bytes payload, ProcessNotes& process) {
 void add_thread_note(const elf::Note& note, ThreadState& thread) {
   if (note.owner == "CORE" && note.type == NT_SIGINFO) thread.signal_info = parse_signal_info(note.payload);
   if (note.owner == "CORE" && note.type == NT_FPREGSET) thread.vector_registers = note.payload;
-  if (note.owner == "LINUX" && note.type == NT_ARM_TLS) thread.thread_pointer = io::ByteReader(note.payload, "NT_ARM_TLS").u64();
+  if (note.owner == "LINUX" && note.type == NT_ARM_TLS)
+    thread.thread_pointer = io::ByteReader(note.payload, "NT_ARM_TLS").u64();
   if (note.owner == "CORETRIAGE" && note.type == kThreadNameNote) thread.name = until_nul(note.payload);
 }
 
@@ -81,6 +85,8 @@ void add_note(const elf::Note& note, const Architecture& architecture, ProcessNo
     process.authentication_mask = io::ByteReader(note.payload, "NT_ARM_PAC_MASK").at(8).u64();
   } else if (is("CORETRIAGE", kTimeoutNote)) {
     process.timed_out = true;
+  } else if (note.owner == "GDB" && !process.threads.empty() && process.threads.front().signal == SIGTRAP) {
+    process.threads.front().signal = 0;  // It stood at one of the debugger's breakpoints.
   } else if (!process.threads.empty()) {
     add_thread_note(note, process.threads.back());
   }
@@ -88,8 +94,10 @@ void add_note(const elf::Note& note, const Architecture& architecture, ProcessNo
 
 std::string why_no_threads(const CoreFile& core) {
   if (core.missing_bytes() == 0) return "the core describes no Linux thread: it has no readable NT_PRSTATUS note";
-  return fmt::format("the core is truncated: {} are missing, and the threads' registers with them. "
-                     "Raise the size limit (ulimit -c unlimited) or free disk space", byte_size(core.missing_bytes()));
+  return fmt::format(
+      "the core is truncated: {} are missing, and the threads' registers with them. "
+      "Raise the size limit (ulimit -c unlimited) or free disk space",
+      byte_size(core.missing_bytes()));
 }
 
 }  // namespace
@@ -111,11 +119,14 @@ ProcessNotes read_notes(const CoreFile& core, std::vector<std::string>& warnings
     try {
       add_note(note, core.architecture(), process);
     } catch (const Error& error) {
-      if (++damaged <= kMaxNoteWarnings) warnings.push_back(fmt::format("a damaged note was ignored: {}", error.what()));
+      if (++damaged <= kMaxNoteWarnings)
+        warnings.push_back(fmt::format("a damaged note was ignored: {}", error.what()));
       // Any other thread would be taken for the one that crashed.
-      if (note.type == NT_PRSTATUS && process.threads.empty()) throw Error(fmt::format("the crashing thread's registers are damaged: {}", error.what()));
+      if (note.type == NT_PRSTATUS && process.threads.empty())
+        throw Error(fmt::format("the crashing thread's registers are damaged: {}", error.what()));
     }
-    if (process.threads.size() > kMaxThreads) throw Error(fmt::format("more than {} threads, which is the limit", kMaxThreads));
+    if (process.threads.size() > kMaxThreads)
+      throw Error(fmt::format("more than {} threads, which is the limit", kMaxThreads));
   }
   if (process.threads.empty()) throw Error(why_no_threads(core));
   return process;
@@ -127,7 +138,9 @@ elf::Registers registers_of(const ThreadState& thread, const Architecture& archi
   for (std::size_t number = 0; number < architecture.slot_of_register.size(); ++number) {
     registers.set(number, thread.slots[architecture.slot_of_register[number]]);
   }
-  io::ByteReader vectors(io::clamp(thread.vector_registers, architecture.first_vector_offset, architecture.vector_count * kVectorSize), "NT_FPREGSET");
+  io::ByteReader vectors(
+      io::clamp(thread.vector_registers, architecture.first_vector_offset, architecture.vector_count * kVectorSize),
+      "NT_FPREGSET");
   for (unsigned number = architecture.first_vector_register; vectors.remaining() >= kVectorSize; ++number) {
     registers.set(number, vectors.u64());
     vectors.skip(kVectorSize - sizeof(std::uint64_t));

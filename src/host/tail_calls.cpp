@@ -1,11 +1,13 @@
 #include "host/tail_calls.h"
 
+#include <functional>
+
 #include "model/names.h"
 
 namespace coretriage::host {
 namespace {
 
-constexpr std::size_t kMaxSearchedInstructions = 2000;
+constexpr std::uint64_t kMaxSearchedFunctionBytes = 4096;
 
 /// Every name by which another binary may have called the function at `address`.
 std::vector<std::string> names_of_function(symbols::Binary& binary, Address address, std::string_view shown_name) {
@@ -28,6 +30,37 @@ std::vector<Address> with_bias(std::vector<Address> addresses, const LoadedModul
   return addresses;
 }
 
+/// The end of the jump to a wanted address in the function at `entry`, if there is exactly one.
+std::optional<Address> only_jump(const Process& process, Address entry, const elf::Registers& registers,
+                                 const std::function<bool(Address)>& is_wanted) {
+  const std::optional<symbols::Symbol> function = process.function_at(entry);
+  if (!function || function->size > kMaxSearchedFunctionBytes) return std::nullopt;
+  const Disassembler disassembler = process.disassembler();
+  std::vector<Address> jumps;
+  for (const Instruction& instruction : disassembler.around(function->address, function->address, function->size)) {
+    if (instruction.address - function->address >= function->size) continue;
+    const std::optional<Operation> operation = disassembler.operation_at(instruction.address, registers);
+    if (operation && operation->kind == Operation::Kind::jump && operation->target && is_wanted(*operation->target)) {
+      const auto digits = std::ranges::count_if(instruction.bytes, [](char c) { return c != ' '; });
+      jumps.push_back(instruction.address + static_cast<Address>(digits) / 2);
+    }
+  }
+  return jumps.size() == 1 ? std::optional(jumps.front()) : std::nullopt;
+}
+
+/// From the function at `entry` of one module to a callee in another.
+std::vector<Address> tail_calls_out_of(const Process& process, const LoadedModule& module, Address entry,
+                                       const std::vector<std::string>& callee_names) {
+  std::vector<Address> calls = with_bias(module.binary->tail_calls(entry, callee_names), module);
+  if (!calls.empty()) return calls;
+  // clang 14 describes no call of a built-in such as free or memcpy. The code may show just one way out, though.
+  const std::optional<Address> jump = only_jump(process, entry + *module.bias, {}, [&](Address target) {
+    return process.section_at(target).starts_with(".plt");
+  });
+  if (jump) calls.push_back(*jump);
+  return calls;
+}
+
 }  // namespace
 
 std::vector<Address> find_tail_calls(const Process& process, const MachineFrame& callee, std::string_view callee_name,
@@ -41,30 +74,19 @@ std::vector<Address> find_tail_calls(const Process& process, const MachineFrame&
   const Address callee_address = callee.site() - *to->bias;
   if (const std::optional<Address> entry = target->entry ? target->entry : entry_of(*from->binary, target->symbol)) {
     if (from == to) return with_bias(from->binary->tail_calls(*entry, callee_address), *from);
-    return with_bias(from->binary->tail_calls(*entry, names_of_function(*to->binary, callee_address, callee_name)),
-                     *from);
+    return tail_calls_out_of(process, *from, *entry, names_of_function(*to->binary, callee_address, callee_name));
   }
   const std::optional<Address> entry = from == to ? std::nullopt : entry_of(*to->binary, target->symbol);
   return entry ? with_bias(to->binary->tail_calls(*entry, callee_address), *to) : std::vector<Address>{};
 }
 
 std::optional<Address> find_wild_jump(const Process& process, const FrameCursor& stopped, const MachineFrame& caller) {
-  const Disassembler disassembler = process.disassembler();
-  const std::optional<Operation> call = disassembler.call_before(caller.pc);
-  const std::optional<symbols::Symbol> function =
-      call && call->target ? process.function_at(*call->target) : std::nullopt;
-  if (!function) return std::nullopt;
-  std::vector<Address> jumps;
-  const std::size_t count = std::min<std::uint64_t>(function->size, kMaxSearchedInstructions);
-  for (const Instruction& instruction : disassembler.around(function->address, function->address, count)) {
-    if (instruction.address - function->address >= function->size) continue;
-    const std::optional<Operation> operation = disassembler.operation_at(instruction.address, stopped.registers);
-    if (operation && operation->kind == Operation::Kind::jump && operation->target == stopped.frame.pc) {
-      const auto digits = std::ranges::count_if(instruction.bytes, [](char c) { return c != ' '; });
-      jumps.push_back(instruction.address + static_cast<Address>(digits) / 2);
-    }
-  }
-  return jumps.size() == 1 ? std::optional(jumps.front()) : std::nullopt;
+  elf::Registers at_call = stopped.registers;
+  at_call.keep_only(process.architecture().convention.preserved);
+  const std::optional<Operation> call = process.disassembler().call_before(caller.pc, at_call);
+  if (!call || !call->target) return std::nullopt;
+  return only_jump(process, *call->target, stopped.registers,
+                   [&](Address target) { return target == stopped.frame.pc; });
 }
 
 }  // namespace coretriage::host

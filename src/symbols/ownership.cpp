@@ -20,8 +20,8 @@ bool is_glibc_source(std::string_view file) {
 
 Origin origin_of_source(std::string_view file) {
   const std::string_view name = base_name(file);
-  if (contains_any(file,
-                   {"/tikcpp/", "/tikcfw/", "/asc/impl/", "/asc/include/", "/ccec_compiler/", "/bisheng_compiler/"}) ||
+  if (contains_any(file, {"/tikcpp/", "/tikcfw/", "/asc/impl/", "/asc/include/", "/ccec_compiler/",
+                          "/bisheng_compiler/", "/opp/built-in/"}) ||
       starts_with_any(name, {"kernel_operator_", "inner_kernel_operator_"}) ||
       is_any_of(name, {"kernel_operator.h", "kernel_event.h", "kernel_common.h"})) {
     return Origin::cann;
@@ -53,9 +53,9 @@ std::string_view library_stem(std::string_view name) {
 bool is_system_library(std::string_view name) {
   return starts_with_any(name, {"ld-linux", "ld-musl", "linux-vdso", "[vdso]", "libclang_rt.", "libnss_"}) ||
          (contains(name, ".so") &&
-          is_any_of(library_stem(name),
-                    {"ld", "libc", "libm", "libdl", "librt", "libpthread", "libstdc++", "libgcc_s", "libc++",
-                     "libc++abi", "libunwind", "libgomp", "libomp", "libatomic", "libasan", "libtsan", "libffi", "libubsan"}));
+          is_any_of(library_stem(name), {"ld", "libc", "libm", "libdl", "librt", "libpthread", "libstdc++", "libgcc_s",
+                                         "libc++", "libc++abi", "libunwind", "libgomp", "libomp", "libatomic",
+                                         "libasan", "libtsan", "libffi", "libubsan"}));
 }
 
 bool is_cann_library(std::string_view path) {

@@ -19,12 +19,8 @@ using ::testing::HasSubstr;
 
 constexpr auto kImageLibrary = R"(
   namespace image {
-  inline int pixel(const int* row, int x) { return row[x]; }
-  [[gnu::noinline]] int sum(const int* row, int width) {
-    int total = 0;
-    for (int x = 0; x < width; x += 3) total += pixel(row, x) * x;
-    return total;
-  }
+  inline int pixel(const int* row, int x) { return static_cast<const volatile int*>(row)[x]; }
+  [[gnu::noinline]] int sum(const int* row, int width) { return pixel(row, width) * width; }
   int mean(const int* row, int width) { return sum(row, width) / width; }
   })";
 
@@ -46,7 +42,8 @@ constexpr auto kViewerProgram = R"(
     return pthread_join(thread, nullptr) + 1;
   })";
 
-CrashedProgram crash_viewer(const std::string& compiler, const std::string& flags, const std::string& library_flags = {}) {
+CrashedProgram crash_viewer(const std::string& compiler, const std::string& flags,
+                            const std::string& library_flags = {}) {
   build_program(kImageLibrary, {compiler, flags + " -shared -fPIC " + library_flags, "libimage.so"});
   return crash_program(kViewerProgram, {compiler, flags + " -L. -limage -Wl,-rpath,'$ORIGIN'"});
 }
@@ -55,25 +52,31 @@ using Stacks = std::map<std::string, std::vector<std::string>>;
 
 /// For each thread, "function:line" of the frames that have their source in the scratch folder.
 Stacks stacks_by_gdb(const CrashedProgram& program) {
-  const std::string output = must("ulimit -v 2000000; timeout 60 gdb -nx -batch -iex 'set debug-file-directory' -ex 'set width 0' "
-      "-ex 'set print frame-arguments none' -ex 'set print address off' -ex 'echo stacks\\n' -ex 'thread apply all bt 40' " +
+  const std::string output = must(
+      "ulimit -v 2000000; timeout 60 gdb -nx -batch -iex 'set debug-file-directory' -ex 'set width 0' "
+      "-ex 'set print frame-arguments none' -ex 'set print address off' -ex 'echo stacks\\n' -ex 'thread apply all bt "
+      "40' " +
       shell_quoted(program.executable) + " " + shell_quoted(program.core));
   Stacks stacks;
   std::string thread;
   for (const std::string_view line : split(std::string_view(output).substr(output.find("stacks\n")), '\n')) {
-    if (line.starts_with("Thread ")) thread = std::to_string(std::stol(std::string(line.substr(line.find("LWP ") + 4))));
+    if (line.starts_with("Thread "))
+      thread = std::to_string(std::stol(std::string(line.substr(line.find("LWP ") + 4))));
     if (!line.starts_with('#') || !contains(line, ".cpp:")) continue;
     const std::string_view call = trim(line.substr(line.find(' ')));
-    stacks[thread].push_back(std::string(call.substr(0, call.find_first_of(" ("))) + std::string(line.substr(line.rfind(':'))));
+    stacks[thread].push_back(std::string(call.substr(0, call.find_first_of(" ("))) +
+                             std::string(line.substr(line.rfind(':'))));
   }
   return stacks;
 }
 
-Stacks stacks_of(const Crash& crash) {
+Stacks stacks_of(const Crash& crash, bool with_tail_calls) {
   Stacks stacks;
   for (const Unit& thread : crash.threads) {
     for (const Frame& frame : thread.frames) {
-      if (frame.file.ends_with(".cpp")) stacks[thread.name].push_back(frame.function + ":" + std::to_string(frame.line));
+      if (frame.found_by == FoundBy::tail_call && !with_tail_calls) continue;
+      if (frame.file.ends_with(".cpp"))
+        stacks[thread.name].push_back(frame.function + ":" + std::to_string(frame.line));
     }
   }
   return stacks;
@@ -87,9 +90,11 @@ TEST(HostUnwinding, GivesTheFramesThatGdbGives) {
       const Crash crash = triage_one({program.core});
       const Stacks expected = stacks_by_gdb(program);
       EXPECT_EQ(expected.size(), 3);
-      EXPECT_EQ(stacks_of(crash), expected);
+      // gdb 13 finds no tail calls in clang's debug information.
+      EXPECT_EQ(stacks_of(crash, compiler == "g++"), expected);
       EXPECT_EQ(crash.focus, crash.threads.front().name);
-      EXPECT_THAT(user_functions(crash), ElementsAre("image::pixel", "image::sum", "image::mean", "measure", "forward", "work"));
+      EXPECT_THAT(user_functions(crash),
+                  ElementsAre("image::pixel", "image::sum", "image::mean", "measure", "forward", "work"));
     }
   }
 }
@@ -112,9 +117,11 @@ TEST(HostUnwinding, GuessesPastAMissingLibraryAndSaysSo) {
 }
 
 TEST(HostUnwinding, FollowsFramePointersWithoutUnwindTables) {
-  const CrashedProgram program = crash_viewer("g++", "-O0 -fno-exceptions -fno-asynchronous-unwind-tables -fno-unwind-tables");
+  const CrashedProgram program =
+      crash_viewer("g++", "-O0 -fno-exceptions -fno-asynchronous-unwind-tables -fno-unwind-tables");
   const Crash crash = triage_one({program.core});
-  EXPECT_THAT(user_functions(crash), ElementsAre("image::pixel", "image::sum", "image::mean", "measure", "forward", "work"));
+  EXPECT_THAT(user_functions(crash),
+              ElementsAre("image::pixel", "image::sum", "image::mean", "measure", "forward", "work"));
   EXPECT_EQ(crash.focus_frames().at(2).found_by, FoundBy::frame_pointer);
 }
 
@@ -124,26 +131,30 @@ TEST(HostUnwinding, FindsTheCallerAndTheMessageWithoutLibc) {
     for (const std::string fault : {"assertion", "double_free", "null_read"}) {
       SCOPED_TRACE(fault + " " + level);
       must("mkdir -p private && cp $(g++ -print-file-name=libc.so.6) private/libc.so.6 && echo >>private/libc.so.6");
-      const std::string core = crash_command("LD_LIBRARY_PATH=private exec ./faults " + fault + (fault == "null_read" ? " abort" : ""));
+      const std::string core =
+          crash_command("LD_LIBRARY_PATH=private exec ./faults " + fault + (fault == "null_read" ? " abort" : ""));
       std::filesystem::remove_all(scratch_path("private"));
       show_debug_files(false);
       const Crash crash = triage_one({core});
       ASSERT_EQ(module_named(crash, "libc.so.6").status, "missing");
       ASSERT_TRUE(crash.user_frame);
       EXPECT_EQ(crash.user_frame->line, blamed_line(fault));
-      EXPECT_THAT(finding_ids(crash), Contains(::testing::AnyOf("failed-assertion", "host-heap-corruption", "null-dereference")));
+      EXPECT_THAT(finding_ids(crash),
+                  Contains(::testing::AnyOf("failed-assertion", "host-heap-corruption", "null-dereference")));
     }
   }
 }
 
 TEST(HostUnwinding, ShowsATailCallIntoAnotherLibrary) {
-  const CrashedProgram program = crash_program(R"(
+  constexpr auto kSource = R"(
     #include <stdlib.h>
     __attribute__((noinline)) void release(char* block) { free(block + 8); }
-    int main() { char* volatile block = malloc(64); release(block); return 1; })", {"gcc", "-g -O2"});
-  const Crash crash = triage_one({program.core});
-  EXPECT_THAT(user_functions(crash), ElementsAre("release", "main"));
-  EXPECT_EQ(crash.user_frame->found_by, FoundBy::tail_call);
+    int main() { char* volatile block = malloc(64); release(block); return 1; })";
+  for (const std::string compiler : {"gcc", "clang"}) {
+    const Crash crash = triage_one({crash_program(kSource, {compiler, "-g -O2"}).core});
+    ASSERT_THAT(user_functions(crash), ElementsAre("release", "main")) << compiler;
+    EXPECT_EQ(crash.user_frame.value().found_by, FoundBy::tail_call);
+  }
 }
 
 TEST(HostUnwinding, BlamesTheUserInAStaticProgram) {

@@ -37,10 +37,14 @@ Recursion deepest_recursion(Frames frames) {
   const auto first = std::ranges::max_element(frames, {}, &Frame::repeat);
   if (first == frames.end() || first->repeat == 0) return most_frequent_function(frames);
   std::vector<std::string> members;
-  for (auto frame = first; frame != frames.end() && frame->repeat == first->repeat; ++frame) {
-    members.insert(members.begin(), describe_frame(*frame));
+  const Frames cycle(
+      first, std::find_if(first, frames.end(), [&](const Frame& frame) { return frame.repeat != first->repeat; }));
+  const bool has_python = std::ranges::any_of(cycle, [](const Frame& frame) { return !frame.language.empty(); });
+  for (const Frame& frame : cycle) {
+    if (!has_python || frame.origin != Origin::interpreter) members.insert(members.begin(), describe_frame(frame));
   }
-  if (members.size() == 1) return {first->repeat, fmt::format("{} calls itself {} times", members.front(), first->repeat)};
+  if (members.size() == 1)
+    return {first->repeat, fmt::format("{} calls itself {} times", members.front(), first->repeat)};
   if (members.size() > kMaxNamedMembers) {
     members.resize(kMaxNamedMembers);
     members.emplace_back("...");
@@ -50,25 +54,34 @@ Recursion deepest_recursion(Frames frames) {
 
 std::optional<Match> host_stack_overflow(const Crash& crash) {
   const FaultFacts& fault = crash.host.fault;
-  if (!faulted_with(crash, "SIGSEGV") || (!fault.stack_exhausted && crash.kind == CrashKind::host_core)) return std::nullopt;
+  if (!faulted_with(crash, "SIGSEGV") || (!fault.stack_exhausted && crash.kind == CrashKind::host_core))
+    return std::nullopt;
   const Recursion recursion = deepest_recursion(fault_frames(crash));
   const bool recurses = recursion.repeats >= kSuspiciousRepeats;
   if (!fault.stack_exhausted) {
     if (!recurses) return std::nullopt;
-    return Match{recursion.repeats >= kDamningRepeats ? Confidence::likely : Confidence::possible, {recursion.description}};
+    return Match{recursion.repeats >= kDamningRepeats ? Confidence::likely : Confidence::possible,
+                 {recursion.description}};
   }
   Match match{Confidence::certain};
   const std::uint64_t used = fault.stack_bytes.value_or(0);
   if (fault.largest_frame_bytes.value_or(0) > used / 4) {
-    match.evidence.push_back(fmt::format("{} needs {} of stack for one frame", fault.largest_frame_function.empty() ? "A function" : fault.largest_frame_function, byte_size(*fault.largest_frame_bytes)));
+    match.evidence.push_back(
+        fmt::format("{} needs {} of stack for one frame",
+                    fault.largest_frame_function.empty() ? "A function" : fault.largest_frame_function,
+                    byte_size(*fault.largest_frame_bytes)));
     match.title = "The stack overflowed in an oversized frame";
     match.fix = "Move the large local array (or alloca) to the heap, for instance into a std::vector.";
   } else if (recurses) {
     match.evidence.push_back(recursion.description);
     match.title = "The stack overflowed in a recursion";
-    match.fix = "Check the condition that should end the recursion. If the depth is legitimate, bound it or turn it into a loop.";
+    match.fix =
+        "Check the condition that should end the recursion. If the depth is legitimate, bound it or turn it into a "
+        "loop.";
   }
-  match.evidence.push_back(fmt::format("The access is just beyond the end of the stack, with {} in use (stack pointer {})", byte_size(used), hex(fault.stack_pointer.value_or(0))));
+  match.evidence.push_back(
+      fmt::format("The access is just beyond the end of the stack, with {} in use (stack pointer {})", byte_size(used),
+                  hex(fault.stack_pointer.value_or(0))));
   return match;
 }
 
@@ -78,10 +91,12 @@ std::optional<Match> overwritten_return_address(const Crash& crash) {
   const std::optional<Address> target = crash.fault_address ? crash.fault_address : fault.computed_address;
   if (!faulted_with(crash, "SIGSEGV") || !target || frames.empty()) return std::nullopt;
   const std::string text = text_in_word(*target);
-  const bool in_return = fault.instruction_kind == InstructionKind::function_return && fault.access == MemoryAccess::execute;
+  const bool in_return =
+      fault.instruction_kind == InstructionKind::function_return && fault.access == MemoryAccess::execute;
   if (!in_return && (text.empty() || fault.reached_by_call != false)) return std::nullopt;
   return Match{Confidence::likely,
-               {fmt::format("{} tried to return to {}{}", in_return ? describe_frame(frames.front()) : "A function", hex(*target), text.empty() ? "" : ", which is the text " + quoted_text(text))},
+               {fmt::format("{} tried to return to {}{}", in_return ? describe_frame(frames.front()) : "A function",
+                            hex(*target), text.empty() ? "" : ", which is the text " + quoted_text(text))},
                "A return address on the stack was overwritten"};
 }
 
@@ -89,7 +104,8 @@ std::optional<Match> stack_smashing(const Crash& crash) {
   if (!may_have_aborted(crash)) return overwritten_return_address(crash);
   const Frames frames = fault_frames(crash);
   const std::string& message = crash.host.abort_message;
-  const bool canary = find_call(frames, {"__stack_chk_fail"}) != nullptr || contains(message, "stack smashing detected");
+  const bool canary =
+      find_call(frames, {"__stack_chk_fail"}) != nullptr || contains(message, "stack smashing detected");
   const bool fortified = find_call(frames, {"__chk_fail"}) != nullptr || contains(message, "buffer overflow detected");
   if (!canary && !fortified) return std::nullopt;
   Match match{Confidence::certain};
@@ -104,7 +120,8 @@ std::optional<Match> stack_smashing(const Crash& crash) {
   const Frames callers = frames.subspan(runtime_frames(frames).size());
   const auto owner = std::ranges::find(callers, false, &Frame::inlined);
   if (owner != callers.end()) {
-    match.evidence.push_back(fmt::format("The overflowed buffer is a local of {}; frames beyond it may be damaged", describe_frame(*owner)));
+    match.evidence.push_back(
+        fmt::format("The overflowed buffer is a local of {}; frames beyond it may be damaged", describe_frame(*owner)));
   }
   return match;
 }
@@ -114,13 +131,17 @@ std::optional<Match> divide_by_zero(const Crash& crash) {
   if (!faulted_with(crash, "SIGFPE") || fault.code.starts_with("FPE_FLT")) return std::nullopt;
   if (fault.instruction_kind != InstructionKind::division) {
     if (fault.instruction_kind != InstructionKind::unknown) return std::nullopt;
-    return Match{Confidence::likely, {fmt::format("SIGFPE in {}; unless floating-point traps are enabled, only an integer division raises it", describe_responsible(fault_frames(crash)))}};
+    return Match{
+        Confidence::likely,
+        {fmt::format("SIGFPE in {}; unless floating-point traps are enabled, only an integer division raises it",
+                     describe_responsible(fault_frames(crash)))}};
   }
   if (!fault.divisor) return Match{Confidence::likely, {fmt::format("SIGFPE at `{}`", fault.instruction)}};
   Match match{Confidence::certain, {fmt::format("The divisor of `{}` is {}", fault.instruction, *fault.divisor)}};
   if (*fault.divisor == 0) return match;
   match.title = "An integer division overflowed";
-  match.evidence.emplace_back(*fault.divisor == -1 ? "INT_MIN / -1 and INT_MIN % -1 have no result in the type" : "The quotient does not fit its register");
+  match.evidence.emplace_back(*fault.divisor == -1 ? "INT_MIN / -1 and INT_MIN % -1 have no result in the type"
+                                                   : "The quotient does not fit its register");
   match.fix = "Handle the most negative dividend with a divisor of -1 apart, or divide in a wider type.";
   return match;
 }
@@ -132,35 +153,49 @@ std::optional<Match> illegal_instruction(const Crash& crash) {
   const Frames frames = fault_frames(crash);
   const std::string place = frames.empty() ? "unknown code" : describe_frame(frames.front());
   if (at_trap) {
-    return Match{Confidence::certain,
-                 {fmt::format("`{}` in {} is a trap, put there on purpose; it is not an instruction that this CPU lacks", fault.instruction, place)},
-                 "The program reached a trap instruction",
-                 "Look for __builtin_trap, a failed sanitizer or library check, or undefined behaviour that the compiler proved here, such as a missing return (-Wreturn-type) or a null pointer."};
+    return Match{
+        Confidence::certain,
+        {fmt::format("`{}` in {} is a trap, put there on purpose; it is not an instruction that this CPU lacks",
+                     fault.instruction, place)},
+        "The program reached a trap instruction",
+        "Look for __builtin_trap, a failed sanitizer or library check, or undefined behaviour that the compiler proved "
+        "here, such as a missing return (-Wreturn-type) or a null pointer."};
   }
   if (!fault.cpu_extension.empty()) {
-    return Match{Confidence::likely,
-                 {fmt::format("{} in {} needs {}", fault.instruction.empty() ? "The instruction" : "`" + fault.instruction + "`", place, fault.cpu_extension)},
-                 "The CPU lacks an instruction that the program was built with",
-                 "Rebuild for this machine, without -march=native from another one, or install a build that does not need the extension."};
+    return Match{
+        Confidence::likely,
+        {fmt::format("{} in {} needs {}", fault.instruction.empty() ? "The instruction" : "`" + fault.instruction + "`",
+                     place, fault.cpu_extension)},
+        "The CPU lacks an instruction that the program was built with",
+        "Rebuild for this machine, without -march=native from another one, or install a build that does not need the "
+        "extension."};
   }
-  const std::string what = fault.instruction_kind == InstructionKind::unknown ? "an instruction whose bytes are not at hand"
-                           : fault.instruction.empty() ? "bytes that are no known instruction: data, or a newer extension" : "`" + fault.instruction + "`";
+  const std::string what =
+      fault.instruction_kind == InstructionKind::unknown ? "an instruction whose bytes are not at hand"
+      : fault.instruction.empty() ? "bytes that are no known instruction: data, or a newer extension"
+                                  : "`" + fault.instruction + "`";
   return Match{Confidence::likely, {fmt::format("SIGILL in {}, at {}", place, what)}};
 }
 
 constexpr auto kExecutionRules = std::to_array<Rule>({
     {"host-stack-overflow", Rank::root, host_stack_overflow, "The stack overflowed",
-     "A thread used up its stack, by a recursion that does not end or by a very large local array. Threads often have a much smaller stack than the main one.",
+     "A thread used up its stack, by a recursion that does not end or by a very large local array. Threads often have "
+     "a much smaller stack than the main one.",
      "Bound the recursion and move large arrays to the heap, or give the thread a larger stack."},
     {"stack-smashing", Rank::fault, stack_smashing, "A buffer on the stack overflowed",
-     "A write ran past a local array. The stack protector notices when the function returns, so the line shown is the function's end, and the write is earlier in it or in something that it called.",
-     "Check every write to the function's local arrays against their sizes. AddressSanitizer (-fsanitize=address) stops at the write itself."},
+     "A write ran past a local array. The stack protector notices when the function returns, so the line shown is the "
+     "function's end, and the write is earlier in it or in something that it called.",
+     "Check every write to the function's local arrays against their sizes. AddressSanitizer (-fsanitize=address) "
+     "stops at the write itself."},
     {"divide-by-zero", Rank::fault, divide_by_zero, "An integer was divided by zero",
      "An integer division or remainder had a divisor of 0, or was INT_MIN / -1. x86-64 raises SIGFPE for both.",
-     "Check the divisor before this division or remainder, and find why it is 0: often an empty input or a count that was not set."},
+     "Check the divisor before this division or remainder, and find why it is 0: often an empty input or a count that "
+     "was not set."},
     {"illegal-instruction", Rank::fault, illegal_instruction, "The CPU refused an instruction",
-     "Either the compiler placed a trap where the program must not arrive, or the code was built for a newer CPU than the one that ran it.",
-     "Compare the CPU's features (lscpu) with the flags that this module was built with. If they agree, look for a trap in the source, or for a jump into data."},
+     "Either the compiler placed a trap where the program must not arrive, or the code was built for a newer CPU than "
+     "the one that ran it.",
+     "Compare the CPU's features (lscpu) with the flags that this module was built with. If they agree, look for a "
+     "trap in the source, or for a jump into data."},
 });
 
 }  // namespace

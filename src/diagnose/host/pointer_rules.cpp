@@ -33,14 +33,16 @@ void add_if_any(Match& match, std::string line) {
 /// Says so when the access was not in the user's own code.
 std::string passed_by(Frames frames) {
   const Frame* user = responsible_frame(frames);
-  if (user == nullptr || user == frames.data() || (user - 1)->function.empty()) return {};
-  return fmt::format("It happened inside {}, called from {}", libc_name((user - 1)->function), describe_frame(*user));
+  if (user == nullptr || user == frames.data()) return {};
+  // What a Python function calls is the interpreter, which says nothing.
+  const Frame& callee = user->language.empty() ? *(user - 1) : frames.front();
+  if (callee.function.empty()) return {};
+  return fmt::format("It happened inside {}, called from {}", libc_name(callee.function), describe_frame(*user));
 }
 
 bool has_null_this(const Frame& frame) {
-  return std::ranges::any_of(frame.locals, [](const Variable& variable) {
-    return variable.name == "this" && variable.value == "0x0";
-  });
+  return std::ranges::any_of(
+      frame.locals, [](const Variable& variable) { return variable.name == "this" && variable.value == "0x0"; });
 }
 
 std::optional<Match> null_dereference(const Crash& crash) {
@@ -53,18 +55,21 @@ std::optional<Match> null_dereference(const Crash& crash) {
     if (frames.empty() || !has_null_this(frames.front())) return std::nullopt;
     return Match{Confidence::likely, {fmt::format("this=0x0 in {}", describe_frame(frames.front()))}};
   }
-  const bool from_null = fault.base_pointer == 0 && *address < kMaxOffsetFromNull && fault.memory == MemoryState::unmapped;
+  const bool from_null =
+      fault.base_pointer == 0 && *address < kMaxOffsetFromNull && fault.memory == MemoryState::unmapped;
   if (*address >= kNullPage && !from_null) return std::nullopt;
   Match match{*address == 0 || (from_null && *address < kNullPage) ? Confidence::certain : Confidence::likely};
-  match.evidence.push_back(describe_access(crash, *address) +
-                           (*address == 0 ? "" : fmt::format(": a member or an element {} from a null pointer", counted(*address, "byte"))));
+  match.evidence.push_back(
+      describe_access(crash, *address) +
+      (*address == 0 ? "" : fmt::format(": a member or an element {} from a null pointer", counted(*address, "byte"))));
   add_if_any(match, passed_by(frames));
   return match;
 }
 
 /// The compiler turns the simplest calls of printf into puts and fputs.
 bool prints_strings(const Frame& frame) {
-  return contains(frame.function, "printf") || is_any_of(libc_name(frame.function), {"puts", "fputs", "syslog", "vsyslog"});
+  return contains(frame.function, "printf") ||
+         is_any_of(libc_name(frame.function), {"puts", "fputs", "syslog", "vsyslog"});
 }
 
 std::optional<Match> bad_string_argument(const Crash& crash) {
@@ -76,22 +81,26 @@ std::optional<Match> bad_string_argument(const Crash& crash) {
   if (printer == runtime.rend()) return std::nullopt;
   const std::string& format = crash.host.format_string;
   const Frame* scanner = find_call(runtime, {"strlen", "strnlen", "wcslen", "wcsnlen", "strchrnul"});
-  const bool unnamed_read = runtime.front().function.empty() && crash.host.fault.access != MemoryAccess::write && contains(format, "s");
+  const std::optional<Address> address = accessed_address(crash);
+  // printf prints a null string as "(null)", so a fault near 0 is about something else, such as the stream.
+  const bool unnamed_read = runtime.front().function.empty() && crash.host.fault.access != MemoryAccess::write &&
+                            address.value_or(kNullPage) >= kNullPage && contains(format, "s");
   if (scanner == nullptr && !unnamed_read) return std::nullopt;
 
   Match match{scanner == nullptr ? Confidence::possible : Confidence::likely};
-  const std::optional<Address> address = accessed_address(crash);
-  match.evidence.push_back(fmt::format("{} could not read a string{} for {}, called from {}",
-                                       scanner == nullptr ? "libc" : libc_name(scanner->function), address ? " at " + hex(*address) : "",
-                                       libc_name(printer->function), describe_responsible(frames)));
+  match.evidence.push_back(fmt::format(
+      "{} could not read a string{} for {}, called from {}", scanner == nullptr ? "libc" : libc_name(scanner->function),
+      address ? " at " + hex(*address) : "", libc_name(printer->function), describe_responsible(frames)));
   if (!format.empty()) match.evidence.push_back("The format is " + quoted_text(format));
   return match;
 }
 
 std::optional<Match> bad_function_pointer(const Crash& crash) {
   const FaultFacts& fault = crash.host.fault;
-  const bool refused_branch = fault.instruction_kind == InstructionKind::branch && fault.access == MemoryAccess::execute;
-  if (!failed_by_itself(crash) || !(refused_branch || (fault.pc_outside_code && fault.reached_by_call != false))) return std::nullopt;
+  const bool refused_branch =
+      fault.instruction_kind == InstructionKind::branch && fault.access == MemoryAccess::execute;
+  if (!failed_by_itself(crash) || !(refused_branch || (fault.pc_outside_code && fault.reached_by_call != false)))
+    return std::nullopt;
   const Frames frames = fault_frames(crash);
   const Address target = accessed_address(crash).value_or(frames.empty() ? 0 : frames.front().pc.value_or(0));
   Match match{refused_branch || fault.reached_by_call ? Confidence::certain : Confidence::likely};
@@ -103,7 +112,8 @@ std::optional<Match> bad_function_pointer(const Crash& crash) {
     return match;
   }
   const bool is_data = fault.memory == MemoryState::writable || fault.memory == MemoryState::read_only;
-  match.evidence.push_back(fmt::format("{} called {}, {}", caller, hex(target), is_data ? "which holds data, not code" : "where there is no code"));
+  match.evidence.push_back(fmt::format("{} called {}, {}", caller, hex(target),
+                                       is_data ? "which holds data, not code" : "where there is no code"));
   if (!is_data) add_if_any(match, describe_pointer_value(target));
   return match;
 }
@@ -111,17 +121,22 @@ std::optional<Match> bad_function_pointer(const Crash& crash) {
 std::optional<Match> write_to_read_only(const Crash& crash) {
   const FaultFacts& fault = crash.host.fault;
   const std::optional<Address> address = accessed_address(crash);
-  const bool may_be_write = fault.access == MemoryAccess::write || (fault.access != MemoryAccess::execute && fault.code == "SEGV_ACCERR");
+  const bool may_be_write =
+      fault.access == MemoryAccess::write || (fault.access != MemoryAccess::execute && fault.code == "SEGV_ACCERR");
   if (!faulted_with(crash, "SIGSEGV") || !address || fault.memory != MemoryState::read_only || !may_be_write ||
       fault.stack_exhausted || fault.pc_outside_code) {
     return std::nullopt;
   }
-  std::string place = fault.mapped_file.empty() ? "anonymous memory that is mapped read-only" : "a read-only mapping of " + fault.mapped_file;
+  std::string place = fault.mapped_file.empty() ? "anonymous memory that is mapped read-only"
+                                                : "a read-only mapping of " + fault.mapped_file;
   if (!fault.section.empty()) place = fmt::format("{} of {}", fault.section, base_name(fault.mapped_file));
   Match match{Confidence::certain, {fmt::format("A write to {}, in {}", hex(*address), place)}};
   if (!fault.symbol.empty()) match.evidence.push_back("The address belongs to " + fault.symbol);
   if (!fault.text.empty()) match.evidence.push_back("It is in a string literal, at " + quoted_text(fault.text));
-  if (fault.section.empty()) match.fix = "Map the memory with PROT_WRITE, or copy it first. If this memory was not meant, look for an overrun of the buffer before it.";
+  if (fault.section.empty())
+    match.fix =
+        "Map the memory with PROT_WRITE, or copy it first. If this memory was not meant, look for an overrun of the "
+        "buffer before it.";
   add_if_any(match, passed_by(fault_frames(crash)));
   return match;
 }
@@ -129,21 +144,31 @@ std::optional<Match> write_to_read_only(const Crash& crash) {
 std::optional<Match> mapped_file_truncated(const Crash& crash) {
   const FaultFacts& fault = crash.host.fault;
   const std::optional<Address> address = accessed_address(crash);
-  if (!faulted_with(crash, "SIGBUS") || !address || fault.mapped_file.empty() || !is_any_of(fault.code, {"", "BUS_ADRERR"})) return std::nullopt;
-  Match match{Confidence::likely, {fmt::format("{} failed: it is {}{}, which could not supply the page", describe_access(crash, *address),
-                           fault.file_offset ? fmt::format("at offset {} of ", *fault.file_offset) : "in ", fault.mapped_file)}};
+  if (!faulted_with(crash, "SIGBUS") || !address || fault.mapped_file.empty() ||
+      !is_any_of(fault.code, {"", "BUS_ADRERR"}))
+    return std::nullopt;
+  Match match{Confidence::likely,
+              {fmt::format("{} failed: it is {}{}, which could not supply the page", describe_access(crash, *address),
+                           fault.file_offset ? fmt::format("at offset {} of ", *fault.file_offset) : "in ",
+                           fault.mapped_file)}};
   if (starts_with_any(fault.mapped_file, {"/dev/shm/", "/SYSV", "/memfd:", "/dev/zero"})) {
-    match.fix = "Check that shared memory is not full (df -h /dev/shm; in Docker, raise --shm-size), and that the object is sized with ftruncate before use and never shrunk.";
+    match.fix =
+        "Check that shared memory is not full (df -h /dev/shm; in Docker, raise --shm-size), and that the object is "
+        "sized with ftruncate before use and never shrunk.";
   }
   return match;
 }
 
 std::string_view why_invalid(MemoryState state) {
   switch (state) {
-    case MemoryState::unmapped: return ", where nothing is mapped";
-    case MemoryState::non_canonical: return ", which no process could have as an address";
-    case MemoryState::inaccessible: return ", in a guard page or in reserved memory that allows no access";
-    default: return "";
+    case MemoryState::unmapped:
+      return ", where nothing is mapped";
+    case MemoryState::non_canonical:
+      return ", which no process could have as an address";
+    case MemoryState::inaccessible:
+      return ", in a guard page or in reserved memory that allows no access";
+    default:
+      return "";
   }
 }
 
@@ -155,12 +180,18 @@ std::optional<Match> invalid_pointer(const Crash& crash) {
   const std::optional<Address> address = accessed_address(crash);
   if (!address) {
     if (!refused_outright || fault.instruction_kind == InstructionKind::trap) return std::nullopt;
-    return Match{Confidence::possible, {"The processor refused the access without giving an address, as it does for a pointer that is garbage or misaligned"}};
+    return Match{Confidence::possible,
+                 {"The processor refused the access without giving an address, as it does for a pointer that is "
+                  "garbage or misaligned"}};
   }
   if ((fault.memory == MemoryState::writable || fault.memory == MemoryState::read_only) && !fault.pc_outside_code) {
     if (!refused_outright) return std::nullopt;
-    return Match{Confidence::likely, {fmt::format("{} by `{}`, which needs an aligned address", describe_access(crash, *address), fault.instruction)},
-                 "A misaligned pointer was used", "Allocate with the type's alignment (alignas, aligned_alloc), or copy the bytes with memcpy instead of casting the pointer."};
+    return Match{Confidence::likely,
+                 {fmt::format("{} by `{}`, which needs an aligned address", describe_access(crash, *address),
+                              fault.instruction)},
+                 "A misaligned pointer was used",
+                 "Allocate with the type's alignment (alignas, aligned_alloc), or copy the bytes with memcpy instead "
+                 "of casting the pointer."};
   }
   Match match{Confidence::likely, {describe_access(crash, *address) + std::string(why_invalid(fault.memory))}};
   if (!fault.nearest.empty()) match.evidence.push_back("The address is " + fault.nearest);
@@ -172,23 +203,36 @@ std::optional<Match> invalid_pointer(const Crash& crash) {
 
 constexpr auto kPointerRules = std::to_array<Rule>({
     {"bad-string-argument", Rank::root, bad_string_argument, "A bad string was passed to a printf-like function",
-     "libc faulted while measuring a string that it was asked to print. The bug is in the caller: the argument of a %s is null, dangling or not yet set, or is no C string at all.",
-     "Check each %s argument of the call: it must be set, still alive and NUL-terminated (use c_str() for a std::string). -Wformat finds arguments of the wrong type."},
+     "libc faulted while measuring a string that it was asked to print. The bug is in the caller: the argument of a %s "
+     "is null, dangling or not yet set, or is no C string at all.",
+     "Check each %s argument of the call: it must be set, still alive and NUL-terminated (use c_str() for a "
+     "std::string). -Wformat finds arguments of the wrong type."},
     {"bad-function-pointer", Rank::fault, bad_function_pointer, "A call went through a bad function pointer",
-     "The program called an address that holds no code: a callback that was never set, a virtual call on a destroyed object, or a function of a library that was unloaded.",
-     "Find where the pointer is set. Check the result of dlsym, that the object or callback is still alive, and that its library has not been unloaded."},
+     "The program called an address that holds no code: a callback that was never set, a virtual call on a destroyed "
+     "object, or a function of a library that was unloaded.",
+     "Find where the pointer is set. Check the result of dlsym, that the object or callback is still alive, and that "
+     "its library has not been unloaded."},
     {"null-dereference", Rank::fault, null_dereference, "A null pointer was dereferenced",
-     "The program used an address in the first page, which is never mapped: a null pointer, or a member or an element of one.",
-     "Find where the pointer should have been set: check the return code of the call that sets it, and the order of initialisation."},
+     "The program used an address in the first page, which is never mapped: a null pointer, or a member or an element "
+     "of one.",
+     "Find where the pointer should have been set: check the return code of the call that sets it, and the order of "
+     "initialisation."},
     {"write-to-read-only", Rank::fault, write_to_read_only, "Read-only memory was written to",
-     "The address is valid but may only be read. It is usually a string literal, a const object or a file mapped without PROT_WRITE.",
-     "Write to a copy: declare the string as an array (char s[] = \"...\"), or remove the const from the object instead of casting it away."},
-    {"mapped-file-truncated", Rank::fault, mapped_file_truncated, "A mapped file is shorter than its mapping, or its file system is full",
-     "The kernel could not supply a page of a mapped file. The file shrank or was rewritten while in use, was never that long, or lies on a full file system such as /dev/shm.",
-     "Map no more than the file holds, and replace files by renaming rather than rewriting them in place. Check the free space of its file system."},
+     "The address is valid but may only be read. It is usually a string literal, a const object or a file mapped "
+     "without PROT_WRITE.",
+     "Write to a copy: declare the string as an array (char s[] = \"...\"), or remove the const from the object "
+     "instead of casting it away."},
+    {"mapped-file-truncated", Rank::fault, mapped_file_truncated,
+     "A mapped file is shorter than its mapping, or its file system is full",
+     "The kernel could not supply a page of a mapped file. The file shrank or was rewritten while in use, was never "
+     "that long, or lies on a full file system such as /dev/shm.",
+     "Map no more than the file holds, and replace files by renaming rather than rewriting them in place. Check the "
+     "free space of its file system."},
     {"invalid-pointer", Rank::last_resort, invalid_pointer, "An invalid pointer was used",
-     "The program used an address that it does not own: a dangling or uninitialised pointer, an index far out of range, or a pointer that was overwritten.",
-     "Check the pointer's lifetime and the index at this line. AddressSanitizer (-fsanitize=address) shows where the memory was freed or overrun."},
+     "The program used an address that it does not own: a dangling or uninitialised pointer, an index far out of "
+     "range, or a pointer that was overwritten.",
+     "Check the pointer's lifetime and the index at this line. AddressSanitizer (-fsanitize=address) shows where the "
+     "memory was freed or overrun."},
 });
 
 }  // namespace

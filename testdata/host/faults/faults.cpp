@@ -125,7 +125,8 @@ FAULT exit_elsewhere() {
   pthread_t thread;
   pthread_create(&thread, nullptr, [](void*) -> void* {
     while (!exiting) usleep(1000);
-    return *at<void*>(0);  // blame: exit_elsewhere
+    sink = *at<long>(0);  // blame: exit_elsewhere
+    return nullptr;
   }, nullptr);
 }
 
