@@ -73,7 +73,7 @@ std::string thread_place(const Unit& thread) {
   const std::string_view home = thread.frames.front().module;
   while (call != thread.frames.begin() && (call->origin != Origin::system || call->module != home)) --call;
   const Frame& caller = *telling_frame(thread.frames);
-  const std::string name =
+  std::string name =
       call->function.empty() ? place_of(*call, Extent::screen) : short_name(libc_name(call->function), Extent::screen);
   if (!caller.user()) return name;
   const std::string place = caller.line == 0 && &caller != &*call ? function_of(caller, Extent::screen) : "";
