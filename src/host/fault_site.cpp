@@ -35,7 +35,8 @@ MemoryAccess access_of(const MemoryOperand& operand) {
 int signal_of(const Process& process, const Operation& operation) {
   const bool is_x86 = process.architecture().machine == EM_X86_64;
   if (operation.kind == Operation::Kind::trap) return operation.text.starts_with("brk") ? SIGTRAP : SIGILL;
-  const bool division_fails = operation.divisor == 0 || operation.divisor == -1;
+  const std::int64_t divisor = operation.divisor.value_or(1);
+  const bool division_fails = divisor == 0 || divisor == -1;
   return is_x86 && operation.kind == Operation::Kind::integer_division && division_fails ? SIGFPE : 0;
 }
 
