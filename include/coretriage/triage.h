@@ -2,6 +2,7 @@
 
 #include <cstddef>
 #include <cstdint>
+#include <functional>
 #include <memory>
 #include <optional>
 #include <string>
@@ -39,10 +40,11 @@ class Triage {
 
   // `run` in steps, for callers that read in parallel or apart from their own process.
   [[nodiscard]] std::size_t evidence_count() const;
-  [[nodiscard]] std::uint64_t evidence_bytes(std::size_t index) const;
-  [[nodiscard]] Reading read(std::size_t index);
+  /// Told the size of the evidence once it is unpacked, before its reader starts: the time to set a deadline.
+  using Unpacked = std::function<void(std::uint64_t bytes)>;
+  [[nodiscard]] Reading read(std::size_t index, const Unpacked& unpacked = {});
   /// A second try after `read` never returned, since libdw can crash or stall on damaged debug information.
-  [[nodiscard]] Reading read_without_dwarf(std::size_t index, const std::string& reason);
+  [[nodiscard]] Reading read_without_dwarf(std::size_t index, const std::string& reason, const Unpacked& unpacked = {});
   /// Stands in for a `read` that never returned.
   [[nodiscard]] Reading lost(std::size_t index, const std::string& reason) const;
   /// Takes one reading for each index, in order.

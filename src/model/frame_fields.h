@@ -27,6 +27,7 @@ void describe(Is<Frame> auto& frame, auto& field) {
   field("file", frame.file);
   field("line", frame.line);
   field("column", frame.column);
+  field("line_is_near", frame.line_is_near);
   field("module", frame.module);
   field.hex("offset", frame.offset);
   field.always("inlined", frame.inlined);

@@ -27,29 +27,63 @@ Row row_at(Dwarf_Lines* lines, std::size_t index) {
   return row;
 }
 
-/// An earlier row at the same address is preferred if it begins a statement at or after `first_line`, which keeps
-/// out the rows of other functions that were inlined there.
-std::optional<Row> find_row(Dwarf_Die unit, Address address, std::optional<std::uint64_t> first_line) {
-  Dwarf_Lines* lines = nullptr;
-  std::size_t high = 0;
-  if (dwarf_getsrclines(&unit, &lines, &high) != 0) return std::nullopt;
-  for (std::size_t low = 0; low < high;) {
-    const std::size_t middle = low + (high - low) / 2;
-    if (row_at(lines, middle).address <= address) {
-      low = middle + 1;
-    } else {
-      high = middle;
+/// The rows of a unit up to the one that covers an address.
+class RowsUpTo {
+ public:
+  RowsUpTo(Dwarf_Die unit, Address address) {
+    if (dwarf_getsrclines(&unit, &lines_, &count_) != 0) count_ = 0;
+    for (std::size_t low = 0; low < count_;) {
+      const std::size_t middle = low + (count_ - low) / 2;
+      if (row_at(lines_, middle).address <= address) {
+        low = middle + 1;
+      } else {
+        count_ = middle;
+      }
     }
   }
-  if (high == 0) return std::nullopt;
-  const Row last = row_at(lines, high - 1);
-  if (last.end_of_sequence) return std::nullopt;
-  for (; first_line && high > 0; --high) {
-    const Row row = row_at(lines, high - 1);
-    if (row.address != last.address || row.end_of_sequence || row.file != last.file) break;
-    if (row.statement) return static_cast<std::uint64_t>(row.line) >= *first_line && row.line <= last.line ? row : last;
+
+  /// The row that many before the last, if its sequence goes back so far.
+  [[nodiscard]] std::optional<Row> back(std::size_t steps) const {
+    if (steps >= count_) return std::nullopt;
+    const Row row = row_at(lines_, count_ - 1 - steps);
+    return row.end_of_sequence ? std::nullopt : std::optional(row);
+  }
+
+ private:
+  Dwarf_Lines* lines_ = nullptr;
+  std::size_t count_ = 0;
+};
+
+/// An earlier row at the same address is preferred if it begins a statement at or after `first_line`, which keeps
+/// out the rows of other functions that were inlined there.
+Row statement_row(const RowsUpTo& rows, const Row& last, std::uint64_t first_line) {
+  for (std::size_t steps = 0; const auto row = rows.back(steps); ++steps) {
+    if (row->address != last.address || row->file != last.file) break;
+    if (row->statement)
+      return static_cast<std::uint64_t>(row->line) >= first_line && row->line <= last.line ? *row : last;
   }
   return last;
+}
+
+bool is_in_inlined_call(Dwarf_Die scope, Address address, unsigned depth) {
+  bool found = false;
+  elf::for_each_child(scope, [&](Dwarf_Die child) {
+    if (found || depth > kMaxScopeDepth || dwarf_haspc(&child, address) <= 0) return;
+    found = dwarf_tag(&child) == DW_TAG_inlined_subroutine || is_in_inlined_call(child, address, depth + 1);
+  });
+  return found;
+}
+
+/// clang gives line 0 to an instruction that serves several lines. This is the last line before it in its function.
+std::optional<Row> nearest_row_with_line(const RowsUpTo& rows, Dwarf_Die function) {
+  constexpr std::size_t kMaxSteps = 64;
+  for (std::size_t steps = 1; steps < kMaxSteps; ++steps) {
+    const auto row = rows.back(steps);
+    if (!row) break;
+    if (row->line == 0 || dwarf_haspc(&function, row->address) <= 0) continue;
+    if (!is_in_inlined_call(function, row->address, 0)) return row;
+  }
+  return std::nullopt;
 }
 
 std::string full_path(const char* file, std::string_view build_directory) {
@@ -88,9 +122,17 @@ std::vector<Frame> source_frames(elf::DwarfFile& dwarf, FunctionNamer& namer, co
   const std::string_view build_directory = dwarf.text(scopes.unit, DW_AT_comp_dir);
 
   std::vector<Frame> frames(1);
-  const bool by_statement = choice == RowChoice::statement && !functions.empty();
-  if (const auto row =
-          find_row(scopes.unit, address, by_statement ? declared_line(namer, functions.front()) : std::nullopt)) {
+  const RowsUpTo rows(scopes.unit, address);
+  std::optional<Row> row = rows.back(0);
+  if (row && choice == RowChoice::statement && !functions.empty()) {
+    if (row->line != 0) {
+      row = statement_row(rows, *row, declared_line(namer, functions.front()).value_or(UINT64_MAX));
+    } else if (const auto near = nearest_row_with_line(rows, functions.front())) {
+      row = near;
+      frames[0].line_is_near = true;
+    }
+  }
+  if (row) {
     frames[0].file = full_path(row->file, build_directory);
     frames[0].line = static_cast<std::uint32_t>(row->line);
     frames[0].column = static_cast<std::uint32_t>(row->column);

@@ -15,6 +15,11 @@ void annotate(Crash& crash, Workspace& workspace) {
     symbols::assign_origins(frames, options);
   });
   find_user_line(crash, workspace);
+  if (crash.user_frame && crash.user_frame->line_is_near) {
+    crash.warnings.emplace_back(
+        "the compiler merged code of several lines into the instruction in your frame; the line shown is that of the "
+        "code just before it. Build with -O0 for the exact one");
+  }
 }
 
 void find_user_line(Crash& crash, Workspace& workspace) {

@@ -154,7 +154,7 @@ class Collector {
       use(path, kind);
     } else if (holds_evidence(kind, path)) {
       inventory_.evidence.push_back(
-          {path, kind, content.size(), route.named(), stream ? std::optional(content) : std::nullopt, workspace_});
+          {path, kind, route.named(), stream ? std::optional(content) : std::nullopt, workspace_});
     } else if (route.named() || expected_core || named_like_log(path) || named_like_archive(path)) {
       refuse(path, kind, why_unusable(kind, path, content));
     } else {

@@ -15,7 +15,6 @@ namespace coretriage::pipeline {
 struct Evidence {
   std::string name;
   InputKind kind = InputKind::other;
-  std::uint64_t bytes = 0;
   bool named = false;              ///< By the user, rather than found in a folder.
   std::optional<io::Blob> stream;  ///< What a pipe gave, which cannot be read again.
   std::shared_ptr<Workspace> workspace;

@@ -108,11 +108,12 @@ Reading unreadable(const Evidence& evidence, const std::string& reason) {
           .errors = {{evidence.name, reason}}};
 }
 
-Reading read_evidence(const Evidence& evidence) {
+Reading read_evidence(const Evidence& evidence, const Triage::Unpacked& unpacked) {
   std::string loss;
   try {
     const Opened opened = unwrap(evidence);
     loss = opened.loss;
+    if (unpacked) unpacked(opened.input.content.size());
     return read_opened(evidence, opened);
   } catch (const Error& error) {
     return unreadable(evidence, loss.empty() || loss == error.what() ? error.what() : loss + "; " + error.what());

@@ -8,7 +8,7 @@
 namespace coretriage::pipeline {
 
 /// Hands the evidence to its reader. What goes wrong is in the result.
-[[nodiscard]] Reading read_evidence(const Evidence& evidence);
+[[nodiscard]] Reading read_evidence(const Evidence& evidence, const Triage::Unpacked& unpacked = {});
 [[nodiscard]] Reading unreadable(const Evidence& evidence, const std::string& reason);
 
 /// Null unless the evidence is a core file.

@@ -28,11 +28,11 @@ Report Triage::run() {
 
 std::size_t Triage::evidence_count() const { return state_->inventory.evidence.size(); }
 
-std::uint64_t Triage::evidence_bytes(std::size_t index) const { return state_->inventory.evidence.at(index).bytes; }
+Reading Triage::read(std::size_t index, const Unpacked& unpacked) {
+  return pipeline::read_evidence(state_->inventory.evidence.at(index), unpacked);
+}
 
-Reading Triage::read(std::size_t index) { return pipeline::read_evidence(state_->inventory.evidence.at(index)); }
-
-Reading Triage::read_without_dwarf(std::size_t index, const std::string& reason) {
+Reading Triage::read_without_dwarf(std::size_t index, const std::string& reason, const Unpacked& unpacked) {
   pipeline::Evidence evidence = state_->inventory.evidence.at(index);
   Options options = evidence.workspace->options;
   options.search.use_dwarf = false;
@@ -41,7 +41,7 @@ Reading Triage::read_without_dwarf(std::size_t index, const std::string& reason)
   cautious->binaries = evidence.workspace->binaries;
   cautious->excerpts = evidence.workspace->excerpts;
   evidence.workspace = cautious;
-  Reading reading = pipeline::read_evidence(evidence);
+  Reading reading = pipeline::read_evidence(evidence, unpacked);
   for (Crash& crash : reading.crashes) {
     crash.warnings.push_back(
         reason +

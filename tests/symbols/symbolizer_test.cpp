@@ -68,6 +68,25 @@ TEST(Symbolizer, GivesSymbolsWithoutDebugInformationAndNothingBetweenThem) {
   EXPECT_FALSE(lookup.binary->has_debug_info());
 }
 
+TEST(Symbolizer, GivesMergedCodeTheLineBeforeItAndSaysSo) {
+  write_file(scratch_path("merged.c"), R"(volatile int sink;
+    int pick(int* a, int* b, int which) {
+      if (which) { sink = 1; return *a; }
+      sink = 2; sink = 3; return *b;
+    }
+    int main(void) {})");
+  must("clang -g -O2 merged.c -o app");
+  const Lookup lookup;
+  const auto pick = lookup.binary->find_symbol("pick");
+  std::size_t near = 0;
+  for (Address offset = 0; offset < pick->size; ++offset) {
+    const Frame& frame = lookup.binary->frames_at(pick->address + offset).front();
+    EXPECT_THAT(frame.line, testing::AllOf(testing::Ge(2), testing::Le(5)));
+    near += frame.line_is_near ? 1 : 0;
+  }
+  EXPECT_GT(near, 0);
+}
+
 TEST(Symbolizer, FindsTheOnlyChainOfTailCalls) {
   for (const char* compiler : {"g++ -g -O2", "g++ -gdwarf-4 -O2", "clang++ -g -O2"}) {
     build_shapes(compiler);

@@ -171,7 +171,7 @@ void add_run_options(CLI::App& app, Arguments& arguments) {
 void add_options(CLI::App& app, Arguments& arguments) {
   const Command command = arguments.command;
   const bool reports = command == Command::triage || command == Command::run;
-  const bool reads = reports || command == Command::shell || command == Command::bundle;
+  const bool reads = reports || command == Command::shell;
   if (command == Command::run) add_run_options(app, arguments);
   if (command == Command::symbolize)
     Section(app, "Options")
@@ -186,8 +186,7 @@ void add_options(CLI::App& app, Arguments& arguments) {
   }
   if (reports) add_detail_options(app, arguments.options);
   if (reads) add_tensor_options(app, arguments.options.tensors);
-  if (reads || command == Command::symbolize || command == Command::doctor)
-    add_search_options(app, arguments.options.search);
+  if (command != Command::explain) add_search_options(app, arguments.options.search);
   if (reports) add_gate_options(app, arguments);
   if (reads) add_reading_options(app, arguments);
 }

@@ -6,11 +6,13 @@
 #include "console.h"
 #include "coretriage/bundle.h"
 #include "coretriage/error.h"
+#include "isolation.h"
 
 namespace coretriage::cli {
 
-int bundle_command(const Arguments& arguments) {
-  if (arguments.output.empty()) throw Error("bundle needs a file to write: -o crash.tar.zst");
+namespace {
+
+int pack(const Arguments& arguments) {
   std::signal(SIGPIPE, SIG_IGN);
   const BundleSummary summary = write_bundle(arguments.operands, arguments.options.search, arguments.output);
   complain("wrote " + arguments.output + " (crashes: " + std::to_string(summary.crashes) +
@@ -20,6 +22,13 @@ int bundle_command(const Arguments& arguments) {
                                   "data in it: share the bundle only with people who may see those"
                                 : "warning: the bundle holds whole logs and binaries, and excerpts of your source");
   return kSuccess;
+}
+
+}  // namespace
+
+int bundle_command(const Arguments& arguments) {
+  if (arguments.output.empty()) throw Error("bundle needs a file to write: -o crash.tar.zst");
+  return run_isolated(arguments.operands.front(), [&] { return pack(arguments); });
 }
 
 }  // namespace coretriage::cli

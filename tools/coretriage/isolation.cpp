@@ -13,7 +13,7 @@
 #include <cstring>
 #include <iostream>
 
-#include "arguments.h"
+#include "console.h"
 #include "coretriage/error.h"
 
 namespace coretriage::cli {
@@ -39,7 +39,7 @@ pid_t start_child(const std::function<int()>& work) {
   const pid_t child = fork();
   if (child < 0) throw Error(std::string("cannot start a worker process: ") + std::strerror(errno));
   if (child > 0) return child;
-  prctl(PR_SET_PDEATHSIG, SIGKILL);
+  prctl(PR_SET_PDEATHSIG, SIGTERM);
   const rlimit no_core{};
   setrlimit(RLIMIT_CORE, &no_core);
   std::signal(SIGXFSZ, SIG_IGN);
@@ -49,9 +49,15 @@ pid_t start_child(const std::function<int()>& work) {
   try {
     _exit(work());
   } catch (const std::exception& error) {
-    std::cerr << "coretriage: internal error: " << error.what() << '\n';
+    complain(error.what());
     _exit(kUnusable);
   }
+}
+
+int run_isolated(const std::string& input, const std::function<int()>& command) {
+  const int status = wait_for(start_child(command));
+  if (!WIFEXITED(status)) throw Error(input + ": " + explain_death(status));
+  return WEXITSTATUS(status);
 }
 
 void set_deadline(std::uint64_t bytes) {

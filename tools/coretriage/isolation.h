@@ -13,6 +13,9 @@ namespace coretriage::cli {
 /// Runs `work` in a child that dies with this process and leaves no core, and exits with its result.
 [[nodiscard]] pid_t start_child(const std::function<int()>& work);
 
+/// Runs a whole command in a child, and returns its exit status. Throws an `Error` about `input` if the child dies.
+[[nodiscard]] int run_isolated(const std::string& input, const std::function<int()>& command);
+
 /// In a child: ends it if reading `bytes` of input takes far longer than it should. Replaces the last deadline.
 void set_deadline(std::uint64_t bytes);
 void clear_deadline();

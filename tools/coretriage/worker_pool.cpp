@@ -55,10 +55,9 @@ struct Job {
 
 int serve(Triage& triage, int socket) {
   for (Job job; receive_bytes(socket, &job, sizeof job);) {
-    set_deadline(triage.evidence_bytes(job.index));
     const Reading reading = job.earlier_death == 0
-                                ? triage.read(job.index)
-                                : triage.read_without_dwarf(job.index, explain_death(job.earlier_death));
+                                ? triage.read(job.index, set_deadline)
+                                : triage.read_without_dwarf(job.index, explain_death(job.earlier_death), set_deadline);
     const std::string answer = reading.encode();
     clear_deadline();
     const std::size_t size = answer.size();

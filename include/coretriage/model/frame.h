@@ -40,6 +40,7 @@ struct Frame {
   std::string file;
   std::uint32_t line = 0;  ///< 0: unknown.
   std::uint32_t column = 0;
+  bool line_is_near = false;      ///< The instruction has no line of its own; this is that of the code before it.
   std::string module;             ///< Path of the executable, library or kernel object.
   std::optional<Address> offset;  ///< `pc` as an address inside the module's file.
   bool inlined = false;           ///< Inlined into the next frame.
