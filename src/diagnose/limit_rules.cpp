@@ -116,6 +116,13 @@ std::optional<Match> dump_without_registers(const Crash& crash) {
   return match;
 }
 
+/// Empty where the rule's own title says as much.
+std::string undetailed_title(const Crash& crash, const LogEvent& event) {
+  if (event.kind != LogEventKind::kernel_exception) return "";
+  return fmt::format("A kernel raised an exception on {} core, but the details are not in this input",
+                     crash.error_code == "507035" ? "a vector" : "an AI");
+}
+
 std::optional<Match> missing_device_detail(const Crash& crash) {
   if (has_error_bits(crash)) return std::nullopt;
   if (!crash.cores.empty()) {
@@ -131,7 +138,10 @@ std::optional<Match> missing_device_detail(const Crash& crash) {
   if (event == nullptr && crash.log.first_error == LogEventKind::other_error && crash.error_code.starts_with("507")) {
     event = crash.log.find(LogEventKind::other_error);
   }
-  if (event != nullptr) return Match{Confidence::certain, {event->text, "No line reports the state of a core"}};
+  if (event != nullptr) {
+    return Match{
+        Confidence::certain, {event->text, "No line reports the state of a core"}, undetailed_title(crash, *event)};
+  }
   return crash.kind == CrashKind::exception_dump ? dump_without_registers(crash) : std::nullopt;
 }
 

@@ -7,6 +7,7 @@
 #include <vector>
 
 #include "diagnose/device/cores.h"
+#include "model/chip_label.h"
 #include "model/text.h"
 
 namespace coretriage::diagnose {
@@ -25,8 +26,9 @@ std::string in_kernel(const std::string& kernel) { return kernel.empty() ? "" : 
 
 /// The user's function, or else the innermost place that has a name.
 std::string host_place(const Crash& crash) {
-  if (crash.user_frame && !crash.user_frame->function.empty()) return " in " + crash.user_frame->function;
   const std::vector<Frame>& frames = crash.focus_frames();
+  const auto users = crash.user_frame_index();
+  if (users && !frames[*users].function.empty()) return " in " + frames[*users].function;
   auto frame = std::ranges::find_if(
       frames, [](const Frame& candidate) { return !candidate.after_fault && candidate.origin != Origin::system; });
   if (frame == frames.end()) frame = std::ranges::find(frames, false, &Frame::after_fault);
@@ -75,11 +77,6 @@ std::string device_headline(const Crash& crash) {
   if (!crash.error_code.empty()) return fmt::format("{} {}", what, crash.error_code);
   if (!crash.log.codes.empty()) return fmt::format("{} {}", what, crash.log.codes.front());
   return crash.kind == CrashKind::blackbox ? std::string(what) : "NPU error";
-}
-
-std::string chip_label(const std::string& chip) {
-  if (chip == "legacy") return "Ascend 910 or 310";
-  return chip.empty() ? "" : "Ascend " + chip;
 }
 
 std::string device_summary(const Crash& crash) {

@@ -9,6 +9,7 @@
 #include "logs/device/runtime_scanner.h"
 #include "logs/line_feed.h"
 #include "logs/sanitizer/sanitizer_scanner.h"
+#include "logs/stacks/asan_report.h"
 #include "logs/stacks/backtrace.h"
 #include "logs/stacks/stackcore.h"
 
@@ -25,8 +26,9 @@ bool is_deliberate_exit(const Crash& crash) {
 }  // namespace
 
 std::vector<Crash> read_text(const io::Input& input, symbols::Symbolizer& symbolizer) {
-  const std::array owners{make_runtime_scanner(symbolizer), make_black_box_scanner(input, symbolizer),
-                          make_sanitizer_scanner(), make_stackcore_scanner(input, symbolizer), make_backtrace_scanner(symbolizer)};
+  const std::array owners{make_runtime_scanner(symbolizer),   make_black_box_scanner(input, symbolizer),
+                          make_sanitizer_scanner(),           make_stackcore_scanner(input, symbolizer),
+                          make_backtrace_scanner(symbolizer), make_asan_scanner(symbolizer)};
   std::vector<Scanner*> scanners;
   std::ranges::transform(owners, std::back_inserter(scanners), &std::unique_ptr<Scanner>::get);
   feed_lines(input.content, scanners);

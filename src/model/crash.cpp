@@ -25,9 +25,7 @@ const std::vector<Frame>& Crash::focus_frames() const {
   return placed == records.end() ? kNone : placed->frames;
 }
 
-std::optional<std::size_t> Crash::user_frame_index() const {
-  return user_frame ? find_user_frame(focus_frames()) : std::nullopt;
-}
+std::optional<std::size_t> Crash::user_frame_index() const { return find_user_frame(focus_frames()); }
 
 std::optional<std::size_t> find_user_frame(const std::vector<Frame>& frames) {
   const auto found =

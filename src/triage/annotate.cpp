@@ -22,11 +22,16 @@ void annotate(Crash& crash, Workspace& workspace) {
   }
 }
 
+std::optional<Frame> frame_to_fix(const Crash& crash) {
+  const auto index = crash.user_frame_index();
+  if (!index) return std::nullopt;
+  const Frame& frame = crash.focus_frames()[*index];
+  return frame.line != 0 || crash.kind == CrashKind::host_core ? std::optional(frame) : std::nullopt;
+}
+
 void find_user_line(Crash& crash, Workspace& workspace) {
-  const std::vector<Frame>& frames = crash.focus_frames();
-  const auto index = find_user_frame(frames);
-  crash.user_frame = index ? std::optional(frames[*index]) : std::nullopt;
-  crash.excerpt = index ? quote_source(frames[*index], crash.source, workspace) : std::nullopt;
+  crash.user_frame = frame_to_fix(crash);
+  crash.excerpt = crash.user_frame ? quote_source(*crash.user_frame, crash.source, workspace) : std::nullopt;
 }
 
 std::optional<Excerpt> quote_source(const Frame& frame, const std::string& source, Workspace& workspace,

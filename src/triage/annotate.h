@@ -21,6 +21,9 @@ void for_each_stack(auto& crash, const auto& visit) {
 /// Says whose code each frame runs, applies the source map, and finds the user's frame.
 void annotate(Crash& crash, Workspace& workspace);
 
+/// The user's frame of the focus. Only a host core counts one without a line, whose binary may just be stripped.
+[[nodiscard]] std::optional<Frame> frame_to_fix(const Crash& crash);
+
 /// Sets `user_frame` and `excerpt` for the crash's focus.
 void find_user_line(Crash& crash, Workspace& workspace);
 

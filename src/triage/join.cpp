@@ -15,6 +15,11 @@
 namespace coretriage::pipeline {
 namespace {
 
+std::string_view doubt_about(Bond bond) {
+  return bond == Bond::only_a_code ? "one log has only an error code; it was joined to the only failure that fits it"
+                                   : "the sources agree in their ids, but not in time: they may be of different runs";
+}
+
 std::vector<Crash> merge_incidents(std::vector<Crash> crashes) {
   for (Crash& crash : crashes) {
     if (crash.sources.empty()) crash.sources = {crash.source};
@@ -33,10 +38,7 @@ std::vector<Crash> merge_incidents(std::vector<Crash> crashes) {
     for (auto member = incident.members.begin() + 1; member != incident.members.end(); ++member) {
       merge_evidence(crash, std::move(crashes[*member]));
     }
-    if (incident.times_disagree) {
-      crash.warnings.emplace_back(
-          "the sources agree in device, stream, task and kernel, but not in time: they may be of different runs");
-    }
+    for (const Bond bond : incident.doubtful_bonds) crash.warnings.emplace_back(doubt_about(bond));
   }
   return merged;
 }

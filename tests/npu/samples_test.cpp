@@ -44,12 +44,21 @@ void expect_cores(const Crash& crash, const json& expected) {
   }
 }
 
+double as_double(const Number& number) {
+  return std::visit([](auto value) { return static_cast<double>(value); }, number);
+}
+
 void expect_tensor(const Tensor& tensor, const json& expected) {
   EXPECT_EQ(tensor.role, text_in(expected["kind"]));
   EXPECT_EQ(tensor.address, address_in(expected["address"]));
   EXPECT_EQ(tensor.bytes, expected["size"].get<std::uint64_t>());
   EXPECT_EQ(tensor.shape.value_or(std::vector<std::uint64_t>{}), expected["shape"].get<std::vector<std::uint64_t>>());
   EXPECT_EQ(tensor.readable, expected["readable"].get<bool>());
+  if (!expected.contains("nan") || expected["nan"].is_null()) return;
+  EXPECT_EQ(tensor.nan, expected["nan"].get<std::uint64_t>());
+  EXPECT_EQ(tensor.inf, expected["inf"].get<std::uint64_t>());
+  EXPECT_EQ(as_double(tensor.min.value()), expected["min"].get<double>());
+  EXPECT_EQ(as_double(tensor.max.value()), expected["max"].get<double>());
 }
 
 void expect_memory(const std::vector<std::string>& inputs, const json& expected) {
@@ -65,10 +74,18 @@ void expect_memory(const std::vector<std::string>& inputs, const json& expected)
   }
 }
 
+std::vector<std::string> with_types(std::vector<std::string> arguments, const json& tensors) {
+  for (std::size_t index = 0; index < tensors.size(); ++index) {
+    const std::string type = text_in(tensors[index].value("dtype", json()));
+    if (!type.empty()) arguments.push_back("--dtype=" + std::to_string(index) + "=" + type);
+  }
+  return arguments;
+}
+
 void expect_sample(const json& expected) {
   std::vector<std::string> inputs{sample_path("npu/" + text_in(expected["core"]))};
   if (!expected["kernel"].is_null()) inputs.push_back(sample_path("npu/" + text_in(expected["kernel"])));
-  const Crash crash = triage_one(inputs);
+  const Crash crash = triage_one(with_types(inputs, expected["tensors"]));
   EXPECT_EQ(crash.chip, text_in(expected["chip"]));
   EXPECT_EQ(crash.device, expected["device_id"].get<std::int64_t>());
   // Where the file has no name, the symbol at the pc gives it.
@@ -77,7 +94,7 @@ void expect_sample(const json& expected) {
   EXPECT_EQ(crash.focus, text_in(expected["focus"]));
   EXPECT_THAT(crash.warnings, IsEmpty());
   if (expected["user_frame"].is_null()) {
-    EXPECT_EQ(crash.user_frame.value_or(Frame{}).line, 0U);
+    EXPECT_FALSE(crash.user_frame);
   } else {
     expect_frame(crash.user_frame.value(), expected["user_frame"]);
   }

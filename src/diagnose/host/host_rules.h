@@ -12,6 +12,8 @@ namespace coretriage::diagnose {
 [[nodiscard]] std::span<const Rule> execution_rules();
 /// The reasons for which a run-time library aborts.
 [[nodiscard]] std::span<const Rule> abort_rules();
+/// What AddressSanitizer and its relatives found.
+[[nodiscard]] std::span<const Rule> asan_rules();
 /// What the process as a whole was doing: exiting, waiting, calling CANN, being killed.
 [[nodiscard]] std::span<const Rule> process_rules();
 

@@ -68,7 +68,8 @@ bool heads_report(std::string_view before, std::string_view code, TextCursor aft
   }
   after.take_while(is_blank_character);
   if (starts_with_any(after.rest, {"Inner Error", "[PID"}) || after.skip_shape("9999-99-99-")) return true;
-  const bool is_punctuated = !before.ends_with('=') && (before.empty() || before.ends_with('(') || before.ends_with(": "));
+  const bool is_punctuated =
+      !before.ends_with('=') && (before.empty() || before.ends_with('(') || before.ends_with(": "));
   return is_punctuated && (contains("BEFHIJKLZ", code.substr(1, 1)) || code.ends_with("9999"));
 }
 
@@ -80,9 +81,15 @@ std::string find_acl_code(const Message& message) {
     if (const std::string_view code = code_after(message, key); !says_nothing(code)) return std::string(code);
   }
   const bool names_cann = contains_any(message.dense(), {"NPU", "ACL"});
-  for (const std::string_view key : {"error code is", "error code is:", "error code:", "errorCode is", "failed:", "failed. ERROR:"}) {
+  for (const std::string_view key :
+       {"error code is", "error code is:", "error code:", "errorCode is", "failed:", "failed. ERROR:"}) {
     const std::string_view code = code_after(message, key);
     if (!says_nothing(code) && (names_cann || is_distinctive(code))) return std::string(code);
+  }
+  // How programs word their own checks.
+  for (const std::string_view key : {"failed, ret =", "failed, ret:", "failed, ret is", "ACL error"}) {
+    const std::string_view code = code_after(message, key);
+    if (!says_nothing(code) && is_distinctive(code)) return std::string(code);
   }
   return {};
 }
@@ -113,8 +120,10 @@ std::string find_api_name(const Message& message) {
   for (TextCursor cursor{message.text()}; !cursor.rest.empty();) {
     cursor.take_while([](char c) { return !is_word_character(c); });
     const std::string_view word = cursor.take_while(is_word_character);
-    const bool is_api = starts_with_any(word, {"acl", "Acl", "Hccl"}) || (word.size() > 2 && word.starts_with("rt") && is_capital(word[2]));
-    if (is_api && word != "aclError" && word.size() <= kMaxApiNameBytes && std::ranges::any_of(word.substr(1), is_capital)) {
+    const bool is_api = starts_with_any(word, {"acl", "Acl", "Hccl"}) ||
+                        (word.size() > 2 && word.starts_with("rt") && is_capital(word[2]));
+    if (is_api && word != "aclError" && word.size() <= kMaxApiNameBytes &&
+        std::ranges::any_of(word.substr(1), is_capital)) {
       return std::string(word);
     }
   }

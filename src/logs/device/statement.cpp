@@ -24,6 +24,7 @@ bool is_aicore_task(const Message& message) {
 }
 // Fetching the text of an earlier error fails for want of a context too.
 bool is_own_call(const Message& message) { return is_error_level(message) && !message.has("GetDevMsg"); }
+bool names_a_device(const Message& message) { return message.has("evice["); }
 // Host programs have assertions too. The tag alone would match theirs.
 bool is_kernel_assertion(const Message& message) { return message.has("Assertion `") || message.has("CANN_VERSION"); }
 // plog prints an assertion after the cores, the console before them.
@@ -53,7 +54,7 @@ constexpr auto kPhrases = std::to_array<Phrase>({
     {"there is a sdma error", Role::error, Event::sdma_error, read_sdma_line},
     {"hwts sdma error", Role::error, Event::sdma_error, read_sdma_line},
     {"Memory async copy failed", Role::error, Event::sdma_error, read_sdma_line},
-    {"fftsplus task timeout", Role::error, Event::collective_timeout, read_collective_line},
+    {"fftsplus task timeout", Role::error, Event::collective_timeout, read_collective_line, is_error_level},
     {"notify wait timeout", Role::error, Event::collective_timeout, read_collective_line, is_error_level},
     {"event wait timeout occurred", Role::error, Event::collective_timeout, read_collective_line},
     {"stuck notify", Role::error, Event::collective_timeout},
@@ -62,7 +63,7 @@ constexpr auto kPhrases = std::to_array<Phrase>({
     {"Parse dynamic kernel config fail", Role::error, Event::operator_unavailable, nullptr, is_error_level},
     {"AclOpKernelInit failed", Role::error, Event::operator_unavailable, read_missing_operator, is_error_level},
     {"Do not find tiling func", Role::error, Event::operator_unavailable, read_missing_operator, is_error_level},
-    {"] lost heartbeat", Role::error, Event::heartbeat_lost, read_task_ids},
+    {"] lost heartbeat", Role::error, Event::heartbeat_lost, read_task_ids, names_a_device},
     {"=lost heartbeat", Role::error, Event::heartbeat_lost},
     {"[lost heartbeat", Role::error, Event::heartbeat_lost},
     {"event_id=0x80", Role::detail, Event::hardware_fault, read_hardware_event, is_hardware_fault},
@@ -100,7 +101,12 @@ constexpr auto kCodeTriggers =
                                      "Possible Cause:",   "EL0004: Fa",      "(EL0004): ",
                                      "EI0002: Th",        "(EI0002): ",      "(EZ2001): ",
                                      "001: [PID: ",       "002: [PID: ",     "004: [PID: ",
-                                     "999: [PID: ",       "pc start: 0x",    "error info: 0x"});
+                                     "999: [PID: ",       "pc start: 0x",    "error info: 0x",
+                                     "failed, ret",       "ACL error "});
+
+// Web pages turn blanks into no-break spaces, which are repaired only in lines that are read.
+constexpr auto kWebTriggers = std::to_array<std::string_view>(
+    {"core\u00a0id\u00a0is", "error\u00a0code", "runtime\u00a0result", "fault\u00a0kernel_name", "Inner\u00a0Error"});
 
 std::vector<const Phrase*> find_phrases(const Message& message) {
   static const LiteralSet kDensePhrases = [] {
@@ -188,6 +194,7 @@ std::optional<LogEventKind> Statement::kind() const {
 
 std::vector<std::string_view> statement_triggers() {
   std::vector<std::string_view> triggers(kCodeTriggers.begin(), kCodeTriggers.end());
+  triggers.insert(triggers.end(), kWebTriggers.begin(), kWebTriggers.end());
   for (const Phrase& phrase : kPhrases) {
     if (std::ranges::count(kQuietPhrases, phrase.text) == 0) triggers.push_back(phrase.text);
   }

@@ -63,13 +63,16 @@ Section cause_section(const Crash& crash, Extent extent) {
     section.say(limited ? "Not known: the evidence at hand is not enough to tell"
                         : "Not known: the evidence matches no known failure",
                 Tone::caution);
+    if (crash.kind == CrashKind::npu_log && !crash.error_code.empty()) {
+      section.say(fmt::format("`coretriage explain {}` gives the code's meaning and usual causes", crash.error_code));
+    }
   }
   return section;
 }
 
 Line position_line(const Frame& frame, Extent extent) {
   Line line{{place_of(frame, Extent::all), Tone::place}};
-  if (!frame.function.empty()) {
+  if (!frame.function.empty() && !line.front().text.starts_with(frame.function + "+")) {
     line.push_back({line.front().text.empty() ? "" : " in "});
     line.push_back({short_name(frame.function, extent), Tone::function});
   }
@@ -90,13 +93,14 @@ std::string borrowed_place(const Crash& crash) {
 Section where_section(const Crash& crash, Extent extent) {
   Section section = continued("Where");
   const std::vector<Frame>& frames = crash.focus_frames();
-  if (crash.user_frame) {
-    Line line = position_line(*crash.user_frame, extent);
+  if (const auto users = crash.user_frame_index()) {
+    const Frame& frame = frames[*users];
+    Line line = position_line(frame, extent);
     line.push_back({borrowed_place(crash), Tone::caution});
     section.add(std::move(line));
     if (crash.excerpt) {
-      section.add(source_listing(*crash.excerpt, crash.user_frame->line, source_radius(extent)));
-    } else if (crash.user_frame->line != 0 && !crash.user_frame->file.starts_with('<') && extent != Extent::brief) {
+      section.add(source_listing(*crash.excerpt, frame.line, source_radius(extent)));
+    } else if (frame.line != 0 && !frame.file.starts_with('<') && extent != Extent::brief) {
       section.say("The source is not at hand: --source-map OLD=NEW says where it is.", Tone::faint);
     }
   } else if (const auto top = std::ranges::find(frames, false, &Frame::after_fault); top != frames.end()) {

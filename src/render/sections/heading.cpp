@@ -5,6 +5,7 @@
 #include <string>
 #include <vector>
 
+#include "model/chip_label.h"
 #include "model/text.h"
 #include "render/layout.h"
 #include "render/wording.h"
@@ -35,7 +36,7 @@ Line headline_of(const Crash& crash) {
   const std::string address = crash.fault_address ? "at address " + hex(*crash.fault_address) : "";
   const std::string unit = unit_phrase(crash);
   const std::string program = prefixed(unit.empty() ? "in " : "of ", base_name(crash.host.executable));
-  const std::string machine = join_present({crash.chip.empty() ? crash.arch : "Ascend " + crash.chip,
+  const std::string machine = join_present({crash.chip.empty() ? crash.arch : chip_label(crash.chip),
                                             numbered("device", crash.device), numbered("rank", crash.rank)},
                                            ", ");
   return {{crash.source + ": ", Tone::strong},
@@ -54,7 +55,9 @@ Line circumstances_of(const Crash& crash, Extent extent) {
       {code, crash.time, numbered("pid", crash.pid), numbered("stream", crash.stream), numbered("task", crash.task)},
       ", ");
   const std::string joined = prefixed("read with ", some_of(others, limit_for(extent, kJoinedSourcesOnScreen)));
-  const std::string text = join_present({facts, prefixed("command: ", clip(trim(crash.host.command), limit_for(extent, kMaxCommandColumns))), joined}, "; ");
+  const std::string text = join_present(
+      {facts, prefixed("command: ", clip(trim(crash.host.command), limit_for(extent, kMaxCommandColumns))), joined},
+      "; ");
   return text.empty() ? Line{} : Line{{text, Tone::faint}};
 }
 

@@ -29,6 +29,8 @@ struct Identity {
   std::optional<std::int64_t> physical_device;
   std::string_view kernel;
   std::string_view kernel_symbol;
+  std::string_view operator_type;  ///< A dump is named after the operator, whose kernel has a longer name.
+  std::string_view operator_name;
   const Unit* failed_core = nullptr;
 
   /// Takes from `other` what is not known yet.
@@ -36,7 +38,21 @@ struct Identity {
 };
 
 /// Why two pieces of evidence are of one failure, from the weakest reason.
-enum class Bond { none, coincidence, same_ids_at_other_time, same_instruction, same_task, same_process, named_file };
+enum class Bond {
+  none,
+  only_a_code,
+  coincidence,
+  same_ids_at_other_time,
+  same_instruction,
+  same_task,
+  same_process,
+  named_file
+};
+
+/// Such a bond holds between many runs of one program, so it counts only where there is no other choice.
+[[nodiscard]] constexpr bool needs_sole_candidate(Bond bond) {
+  return bond == Bond::only_a_code || bond == Bond::same_ids_at_other_time;
+}
 
 /// Nothing for a crash that is no device failure.
 [[nodiscard]] std::optional<Identity> identity_of(const Crash& crash);

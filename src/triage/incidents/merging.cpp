@@ -4,6 +4,7 @@
 #include <utility>
 
 #include "model/optionals.h"
+#include "triage/annotate.h"
 
 namespace coretriage::pipeline {
 namespace {
@@ -21,7 +22,8 @@ void merge_log_facts(LogFacts& log, LogFacts& other, const std::string& other_so
     fill_in(event.source, other_source);
     log.events.push_back(std::move(event));
   }
-  if (!log.first_error || (log.first_error == LogEventKind::other_error && other.first_error)) log.first_error = other.first_error;
+  if (!log.first_error || (log.first_error == LogEventKind::other_error && other.first_error))
+    log.first_error = other.first_error;
   append_new(log.codes, other.codes);
   append_new(log.dump_files, other.dump_files);
   fill_in(log.task_code, other.task_code);
@@ -41,7 +43,8 @@ bool holds_values(const Tensor& tensor) { return tensor.all_zero || tensor.min |
 // A dump knows each tensor's type, a core has to guess it, and a log has no values.
 int worth_of_tensors(const std::vector<Tensor>& tensors) {
   if (tensors.empty()) return 0;
-  const bool typed = std::ranges::any_of(tensors, [](const Tensor& tensor) { return !tensor.dtype.empty() && tensor.dtype_source != "guess"; });
+  const bool typed = std::ranges::any_of(
+      tensors, [](const Tensor& tensor) { return !tensor.dtype.empty() && tensor.dtype_source != "guess"; });
   return 1 + (std::ranges::any_of(tensors, holds_values) ? 2 : 0) + (typed ? 1 : 0);
 }
 
@@ -52,7 +55,8 @@ void merge_tensors(std::vector<Tensor>& tensors, std::vector<Tensor>& others) {
   others.resize(std::min(others.size(), kMaxCompared));
   for (Tensor& tensor : tensors) {
     const auto twin = std::ranges::find_if(others, [&](const Tensor& other) {
-      const bool same_slot = other.role == tensor.role && other.index == tensor.index && !differ(other.address, tensor.address);
+      const bool same_slot =
+          other.role == tensor.role && other.index == tensor.index && !differ(other.address, tensor.address);
       return other.bytes == tensor.bytes && (same_slot || equal_and_known(other.address, tensor.address));
     });
     if (twin == others.end()) continue;
@@ -67,9 +71,23 @@ void merge_tensors(std::vector<Tensor>& tensors, std::vector<Tensor>& others) {
 
 bool is_known_reason(const std::string& reason) { return !reason.empty() && reason != kUnknownReason; }
 
+// A log finds its kernel by name, and so may have used a build that the core's own code has shown to be another.
+void forget_lines_of_refused_builds(const Crash& crash, Crash& other) {
+  const bool refused = std::ranges::any_of(crash.modules, [&](const Module& module) {
+    return module.status == "mismatch" && std::ranges::count(other.modules, module.file, &Module::file) != 0;
+  });
+  if (!refused) return;
+  for (Unit& core : other.cores) {
+    core.frames.clear();
+    for (UnitFault& fault : core.core.other_faults) fault.frames.clear();
+  }
+  other.instructions.clear();
+}
+
 // Only a log knows a core's block, and it may name a failed core whose registers the core file lacks.
 void merge_cores(Crash& crash, Crash& other) {
-  const bool has_bits = std::ranges::any_of(crash.cores, [](const Unit& core) { return !core.core.error_bits.empty(); });
+  const bool has_bits =
+      std::ranges::any_of(crash.cores, [](const Unit& core) { return !core.core.error_bits.empty(); });
   for (Unit& logged : other.cores) {
     if (has_bits && logged.core.error_bits.empty()) logged.stop_reason = kUnknownReason;
     Unit* core = crash.find_unit(logged.name);
@@ -113,16 +131,17 @@ void merge_evidence(Crash& crash, Crash other) {
   fill_in(crash.npu.tiling_key, other.npu.tiling_key);
   if (other.log.evidence_only) return;
 
+  forget_lines_of_refused_builds(crash, other);
   merge_cores(crash, other);
   merge_stop_reason(crash, other);
   for (const auto text : {&Crash::time, &Crash::chip, &Crash::kernel, &Crash::error_code, &Crash::focus}) {
     fill_in(crash.*text, other.*text);
   }
-  for (const auto id : {&Crash::pid, &Crash::rank, &Crash::device, &Crash::stream, &Crash::task}) fill_in(crash.*id, other.*id);
+  for (const auto id : {&Crash::pid, &Crash::rank, &Crash::device, &Crash::stream, &Crash::task})
+    fill_in(crash.*id, other.*id);
   fill_in(crash.modules, other.modules);
   fill_in(crash.npu.load_address, other.npu.load_address);
-  const auto blamed = find_user_frame(crash.focus_frames());
-  if (blamed && !crash.user_frame) crash.user_frame = crash.focus_frames()[*blamed];
+  if (!crash.user_frame) crash.user_frame = frame_to_fix(crash);
   if (crash.user_frame == other.user_frame) fill_in(crash.excerpt, other.excerpt);
 }
 

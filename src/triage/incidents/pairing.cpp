@@ -2,15 +2,19 @@
 
 #include <algorithm>
 #include <cstdint>
+#include <iterator>
 #include <map>
+#include <numeric>
+#include <optional>
+#include <span>
 #include <string>
 #include <tuple>
 #include <utility>
 
-#include "triage/incidents/identity.h"
-
 namespace coretriage::pipeline {
 namespace {
+
+using Pair = std::pair<std::size_t, std::size_t>;
 
 /// Two identities that may be of one failure, by their places in the ranking.
 struct Match {
@@ -73,46 +77,89 @@ std::vector<Match> best_matches_first(const std::vector<Identity>& identities) {
   return matches;
 }
 
-// Every run of a program has the same ids, so without the time they settle nothing unless there is no other choice.
-void drop_ambiguous_matches(std::vector<Match>& matches, std::size_t identity_count) {
-  std::vector<std::size_t> choices(identity_count);
-  for (const Match& match : matches) {
-    if (match.bond != Bond::same_ids_at_other_time) continue;
-    ++choices[match.first];
-    ++choices[match.second];
+/// Each identity points to one that tells more, or to itself. A leader holds what all its followers know.
+class Leaders {
+ public:
+  explicit Leaders(std::vector<Identity>& identities) : identities_(identities), leaders_(identities.size()) {
+    std::iota(leaders_.begin(), leaders_.end(), 0);
   }
-  std::erase_if(matches, [&](const Match& match) {
-    return match.bond == Bond::same_ids_at_other_time && choices[match.first] + choices[match.second] > 2;
-  });
+
+  std::size_t of(std::size_t place) {
+    while (leaders_[place] != place) place = leaders_[place] = leaders_[leaders_[place]];
+    return place;
+  }
+
+  /// The leaders of the two, unless they are one already or cannot be.
+  std::optional<Pair> joinable(const Match& match) {
+    const Pair pair = std::minmax({of(match.first), of(match.second)});
+    if (pair.first == pair.second || contradict(identities_[pair.first], identities_[pair.second], match.bond))
+      return std::nullopt;
+    return pair;
+  }
+
+  void join(Pair pair) {
+    leaders_[pair.second] = pair.first;
+    identities_[pair.first].complete_with(identities_[pair.second]);
+  }
+
+  /// Of matches with one bond, those in which neither side has another choice.
+  std::vector<Match> unambiguous(std::span<const Match> matches) {
+    std::map<std::pair<std::size_t, Witness>, std::set<std::size_t>> choices;
+    // A log has room for a core and for a dump, but a bare code is of one failure.
+    const auto choices_of = [&](std::size_t place, std::size_t other) -> std::set<std::size_t>& {
+      return choices[{place, matches.front().bond == Bond::only_a_code ? Witness::core : identities_[other].witness}];
+    };
+    for (const Match& match : matches) {
+      const auto pair = joinable(match);
+      if (!pair) continue;
+      choices_of(pair->first, pair->second).insert(pair->second);
+      choices_of(pair->second, pair->first).insert(pair->first);
+    }
+    std::vector<Match> kept;
+    std::ranges::copy_if(matches, std::back_inserter(kept), [&](const Match& match) {
+      const auto pair = joinable(match);
+      return pair && choices_of(pair->first, pair->second).size() == 1 &&
+             choices_of(pair->second, pair->first).size() == 1;
+    });
+    return kept;
+  }
+
+ private:
+  std::vector<Identity>& identities_;
+  std::vector<std::size_t> leaders_;
+};
+
+/// `matches` have one bond.
+void join_matches(std::vector<Match> matches, Leaders& leaders, std::vector<Incident>& incidents) {
+  const Bond bond = matches.front().bond;
+  if (needs_sole_candidate(bond)) matches = leaders.unambiguous(matches);
+  for (const Match& match : matches) {
+    const auto pair = leaders.joinable(match);
+    if (!pair) continue;
+    leaders.join(*pair);
+    std::set<Bond>& doubts = incidents[pair->first].doubtful_bonds;
+    doubts.merge(incidents[pair->second].doubtful_bonds);
+    if (needs_sole_candidate(bond)) doubts.insert(bond);
+  }
 }
 
 }  // namespace
 
 std::vector<Incident> pair_evidence(const std::vector<Crash>& crashes) {
   std::vector<Identity> identities = ranked_identities(crashes);
-  std::vector<Match> matches = best_matches_first(identities);
-  drop_ambiguous_matches(matches, identities.size());
-
-  // Each identity points to one that tells more, or to itself. A leader holds what all its followers know.
-  std::vector<std::size_t> leaders(identities.size());
+  const std::vector<Match> matches = best_matches_first(identities);
+  Leaders leaders(identities);
   std::vector<Incident> incidents(identities.size());
-  for (std::size_t place = 0; place < leaders.size(); ++place) leaders[place] = place;
-  const auto leader_of = [&](std::size_t place) {
-    while (leaders[place] != place) place = leaders[place] = leaders[leaders[place]];
-    return place;
-  };
-  for (const Match& match : matches) {
-    const auto [first, second] = std::minmax({leader_of(match.first), leader_of(match.second)});
-    if (first == second || contradict(identities[first], identities[second], match.bond)) continue;
-    leaders[second] = first;
-    identities[first].complete_with(identities[second]);
-    incidents[first].times_disagree |= incidents[second].times_disagree || match.bond == Bond::same_ids_at_other_time;
+  for (auto begin = matches.begin(); begin != matches.end();) {
+    const auto end = std::find_if(begin, matches.end(), [&](const Match& match) { return match.bond != begin->bond; });
+    join_matches({begin, end}, leaders, incidents);
+    begin = end;
   }
 
   std::vector<bool> placed(crashes.size());
   for (std::size_t place = 0; place < identities.size(); ++place) {
     const auto index = static_cast<std::size_t>(identities[place].crash - crashes.data());
-    incidents[leader_of(place)].members.push_back(index);
+    incidents[leaders.of(place)].members.push_back(index);
     placed[index] = true;
   }
   std::erase_if(incidents, [](const Incident& incident) { return incident.members.empty(); });

@@ -1,9 +1,11 @@
 #pragma once
 
 #include <cstddef>
+#include <set>
 #include <vector>
 
 #include "coretriage/model/crash.h"
+#include "triage/incidents/identity.h"
 
 namespace coretriage::pipeline {
 
@@ -13,7 +15,7 @@ inline constexpr std::size_t kMaxPairingNeighbours = 32;
 /// The evidence for one failure.
 struct Incident {
   std::vector<std::size_t> members;  ///< Indexes of crashes, the one that tells most first.
-  bool times_disagree = false;       ///< Paired by their ids alone.
+  std::set<Bond> doubtful_bonds;     ///< Those that held only for want of another choice.
 };
 
 /// Puts each crash into one incident. The result does not depend on the order of the crashes, but for the indexes.

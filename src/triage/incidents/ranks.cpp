@@ -34,7 +34,8 @@ bool may_have_stalled(const Crash& failed, const Crash& waiting) {
 }
 
 PeerFailure as_peer(const Crash& crash) {
-  return {crash.source, crash.time, crash.rank, crash.device, crash.pid, crash.stop_reason, crash.kernel, crash.error_code};
+  return {crash.source, crash.time,        crash.rank,   crash.device,
+          crash.pid,    crash.stop_reason, crash.kernel, crash.error_code};
 }
 
 struct Moment {
@@ -47,9 +48,10 @@ std::vector<Moment> in_order_of_time(const std::vector<Crash>& crashes) {
   std::vector<Moment> moments;
   for (std::size_t index = 0; index < crashes.size(); ++index) {
     const Crash& crash = crashes[index];
-    // Without a log or a rank, nothing says that two crashes are of one job.
+    // Without a log, a rank, or a device and a time, nothing says that two crashes are of one job.
     const bool has_log = crash.log.first_error && crash.kind != CrashKind::blackbox;
-    if (has_log || crash.rank) moments.push_back({logs::seconds_of(crash.time), index});
+    const bool is_dated_file = crash.kind != CrashKind::blackbox && crash.device && !crash.time.empty();
+    if (has_log || crash.rank || is_dated_file) moments.push_back({logs::seconds_of(crash.time), index});
   }
   std::ranges::stable_sort(moments, {}, [&](const Moment& moment) {
     const Crash& crash = crashes[moment.index];
@@ -59,11 +61,13 @@ std::vector<Moment> in_order_of_time(const std::vector<Crash>& crashes) {
 }
 
 /// The last of `leaders` that failed before a rank gave up waiting. Without times, only a lone one is certain.
-std::optional<std::size_t> awaited_failure(const std::vector<Moment>& leaders, const Moment& waiting, const std::vector<Crash>& crashes) {
+std::optional<std::size_t> awaited_failure(const std::vector<Moment>& leaders, const Moment& waiting,
+                                           const std::vector<Crash>& crashes) {
   const Crash& crash = crashes[waiting.index];
   if (leaders.empty()) return std::nullopt;
   if (waiting.second) {
-    const auto later = std::ranges::upper_bound(leaders, std::optional(*waiting.second + kSameStepSeconds), {}, &Moment::second);
+    const auto later =
+        std::ranges::upper_bound(leaders, std::optional(*waiting.second + kSameStepSeconds), {}, &Moment::second);
     if (later == leaders.begin()) return std::nullopt;
     const Moment& leader = *(later - 1);
     if (leader.second) {
@@ -72,7 +76,8 @@ std::optional<std::size_t> awaited_failure(const std::vector<Moment>& leaders, c
     }
   }
   const Crash& failed = crashes[leaders.front().index];
-  const bool is_certain = leaders.size() == 1 && (differ(failed.rank, crash.rank) || (failed.source == crash.source && may_have_stalled(failed, crash)));
+  const bool is_certain = leaders.size() == 1 && (differ(failed.rank, crash.rank) ||
+                                                  (failed.source == crash.source && may_have_stalled(failed, crash)));
   return is_certain ? std::optional(leaders.front().index) : std::nullopt;
 }
 

@@ -36,17 +36,18 @@ std::optional<std::int64_t> chip_of(const Crash& crash) {
 
 template <class T>
 std::vector<T> first_few(const std::set<T>& items) {
-  return {items.begin(), std::next(items.begin(), static_cast<std::ptrdiff_t>(std::min(items.size(), kMaxRecurrenceItems)))};
+  return {items.begin(),
+          std::next(items.begin(), static_cast<std::ptrdiff_t>(std::min(items.size(), kMaxRecurrenceItems)))};
 }
 
 std::optional<Recurrence> recurrence_of(const std::vector<Crash*>& failures) {
-  std::set<std::tuple<std::string, std::optional<std::int64_t>, std::optional<std::int64_t>, Blocks>> runs;
+  std::set<std::tuple<std::string, std::optional<std::int64_t>, std::optional<std::int64_t>, Blocks, std::string>> runs;
   std::map<std::uint32_t, std::size_t> runs_of_block;
   std::set<std::string> cores;
   std::set<std::optional<std::int64_t>> chips;
   for (const Crash* crash : failures) {
     const Blocks blocks = failed_blocks(*crash);
-    const bool is_copy = !runs.emplace(crash->time, crash->pid, crash->log.report_serial, blocks).second;
+    const bool is_copy = !runs.emplace(crash->time, crash->pid, crash->log.report_serial, blocks, crash->focus).second;
     if (is_copy) continue;
     for (const std::uint32_t block : blocks) ++runs_of_block[block];
     for (const Unit& core : crash->cores) {
