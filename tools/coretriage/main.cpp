@@ -1,3 +1,5 @@
+#include <malloc.h>
+
 #include <csignal>
 #include <exception>
 
@@ -28,6 +30,15 @@ void clean_up_on_signals() {
   }
 }
 
+/// Page faults are a third of the time on a core with many threads, so freed memory is kept for reuse.
+void tune_allocator() {
+#ifdef __GLIBC__
+  mallopt(M_MMAP_THRESHOLD, 16 << 20);
+  mallopt(M_TRIM_THRESHOLD, 32 << 20);
+  mallopt(M_TOP_PAD, 1 << 20);
+#endif
+}
+
 int dispatch(const Arguments& arguments) {
   switch (arguments.command) {
     case Command::run:
@@ -54,6 +65,7 @@ int dispatch(const Arguments& arguments) {
 int main(int argc, char** argv) {
   using namespace coretriage::cli;
   clean_up_on_signals();
+  tune_allocator();
   try {
     const auto arguments = parse_arguments(argc, argv);
     return arguments ? dispatch(*arguments) : kSuccess;

@@ -57,7 +57,9 @@ int deliver(Report& report, const Arguments& arguments, std::ostream& default_st
 
 int triage_command(const Arguments& arguments) {
   check_delivery(arguments);
-  Report report = triage_inputs(arguments, arguments.operands);
+  // Never destroyed: the program is about to end, and freeing a large report piece by piece is slow.
+  static Report& report = *new Report;
+  report = triage_inputs(arguments, arguments.operands);
   return deliver(report, arguments, std::cout);
 }
 

@@ -12,6 +12,7 @@
 #include <csignal>
 #include <cstring>
 #include <deque>
+#include <utility>
 
 #include "coretriage/error.h"
 #include "isolation.h"
@@ -99,6 +100,7 @@ class WorkerPool {
     pid_t process = 0;
     int socket = -1;
     std::deque<Job> jobs;  ///< The first is being read.
+    bool dismissed = false;
   };
 
   void start_worker() {
@@ -118,11 +120,13 @@ class WorkerPool {
   /// In a long batch a worker holds a second job, so that it never waits for this process to be scheduled.
   void feed(Worker& worker) {
     constexpr std::size_t kLongBatch = 64;
-    while (!waiting_.empty() && worker.jobs.size() < (waiting_.size() > kLongBatch ? 2U : 1U)) {
+    while (!worker.dismissed && !waiting_.empty() && worker.jobs.size() < (waiting_.size() > kLongBatch ? 2U : 1U)) {
       worker.jobs.push_back(waiting_.front());
       waiting_.pop_front();
       send_bytes(worker.socket, &worker.jobs.back(), sizeof(Job));
     }
+    // Told now, it frees its memory while this process decodes its last answer.
+    if (waiting_.empty() && !std::exchange(worker.dismissed, true)) shutdown(worker.socket, SHUT_WR);
   }
 
   void collect(std::size_t position) {
