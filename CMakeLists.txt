@@ -5,6 +5,7 @@ project(coretriage VERSION 0.1.0 LANGUAGES CXX
 option(CORETRIAGE_TESTS "Build the tests" OFF)
 option(CORETRIAGE_STATIC "Make one executable that needs no shared library" OFF)
 option(CORETRIAGE_WERROR "Treat warnings as errors" OFF)
+option(CORETRIAGE_FUZZ "With the tests and clang: build the fuzzer, and everything under ASan and UBSan" OFF)
 
 option(CMAKE_UNITY_BUILD "Compile each folder as one file: a full build is three times as fast, a rebuild slower" ON)
 
@@ -19,6 +20,13 @@ set(CMAKE_EXPORT_COMPILE_COMMANDS ON)
 
 add_compile_options(-Wall -Wextra -Wshadow -Wno-missing-field-initializers
   $<$<BOOL:${CORETRIAGE_WERROR}>:-Werror>)
+
+if(CORETRIAGE_FUZZ)
+  # With libstdc++'s assertions an empty optional, or an index past a vector's size, is a fault too.
+  set(CMAKE_CXX_FLAGS_RELEASE "-O1 -gline-tables-only -gdwarf-4 -D_GLIBCXX_ASSERTIONS")
+  add_compile_options(-fsanitize=fuzzer-no-link,address,undefined -fno-sanitize-recover=all)
+  add_link_options(-fsanitize=fuzzer-no-link,address,undefined)
+endif()
 
 include(tools/cmake/Libraries.cmake)
 

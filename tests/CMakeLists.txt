@@ -2,6 +2,8 @@ find_package(GTest REQUIRED)
 
 # Tests are not what is being measured, and compile three times as fast without optimisation.
 add_compile_options(-O0)
+# Nor are they what is being fuzzed.
+add_compile_options($<$<BOOL:${CORETRIAGE_FUZZ}>:-fno-sanitize=fuzzer-no-link,undefined>)
 
 file(GLOB sources CONFIGURE_DEPENDS support/*.cpp)
 add_library(test_support STATIC ${sources})
@@ -26,3 +28,13 @@ endforeach()
 
 add_executable(npu_workloads benchmark/npu_workloads.cpp)
 target_link_libraries(npu_workloads PRIVATE test_support)
+
+if(CORETRIAGE_FUZZ)
+  file(GLOB sources CONFIGURE_DEPENDS fuzz/*.cpp fuzz/driver/*.cpp)
+  list(FILTER sources EXCLUDE REGEX "_test\\.cpp$")
+  add_executable(fuzzer ${sources})
+  coretriage_group_by_folder(fuzzer)
+  target_link_libraries(fuzzer PRIVATE test_support)
+  # libFuzzer's main must be found before GoogleTest's.
+  target_link_options(fuzzer PRIVATE -fsanitize=fuzzer)
+endif()

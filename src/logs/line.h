@@ -24,8 +24,8 @@ struct Line {
   std::string_view module;  ///< From CANN's log header, as are `level` and `time`: RUNTIME, TSCH, ...
   std::string_view level;
   std::string_view time;  ///< "2026-03-06-01:25:45.343.120"
-
-  [[nodiscard]] bool has_prefix() const { return text.size() != whole.size(); }
+  /// No line end follows: the text was cut here, or it was pasted without one.
+  bool unfinished = false;
 };
 
 }  // namespace coretriage::logs

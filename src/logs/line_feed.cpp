@@ -109,6 +109,7 @@ class Subscription {
     const std::string_view raw = block.line_at(position_);
     Line line = split_prefixes(cleaner_.clean(raw), writer_);
     line.number = number_;
+    line.unfinished = position_ + raw.size() == block.text.size();
     wants_more_ = scanner_->read(line);
     if (lines_owed_ > 0) --lines_owed_;
     counted_to_ = position_ + raw.size();

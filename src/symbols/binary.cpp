@@ -128,8 +128,12 @@ struct Binary::State {
 
   template <class Compute, class Answer = std::invoke_result_t<Compute>>
   Answer remember(const std::string& question, const Compute& compute) {
-    if (const auto known = answers().find(question); known != answers().end())
-      return io::from_wire<Answer>(known->second);
+    try {
+      const auto known = answers().find(question);
+      if (known != answers().end()) return io::from_wire<Answer>(known->second);
+    } catch (const Error&) {
+      // A damaged answer costs only the time to find it again.
+    }
     Answer answer = compute();
     answers()[question] = io::to_wire(answer);
     has_new_answers = true;

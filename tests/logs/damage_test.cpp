@@ -1,6 +1,6 @@
 #include <gmock/gmock.h>
 
-#include "log_writer.h"
+#include "support/log_writer.h"
 
 namespace coretriage::test {
 namespace {

@@ -4,8 +4,8 @@
 
 #include <algorithm>
 
-#include "log_writer.h"
 #include "support/command.h"
+#include "support/log_writer.h"
 #include "support/npu_core_builder.h"
 #include "support/paths.h"
 

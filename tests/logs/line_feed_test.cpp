@@ -6,9 +6,9 @@
 #include <random>
 
 #include "io/text_decoding.h"
-#include "log_writer.h"
 #include "logs/literal_set.h"
 #include "logs/prefixes.h"
+#include "support/log_writer.h"
 
 namespace coretriage::test {
 namespace {

@@ -1,8 +1,8 @@
 #include <fmt/core.h>
 #include <gmock/gmock.h>
 
-#include "log_writer.h"
 #include "logs/device/failure_list.h"
+#include "support/log_writer.h"
 
 namespace coretriage::test {
 namespace {

@@ -7,7 +7,7 @@
 
 #include "coretriage/error.h"
 #include "coretriage/json.h"
-#include "dump_builder.h"
+#include "support/dump_builder.h"
 #include "support/paths.h"
 
 namespace coretriage::test {

@@ -1,6 +1,6 @@
 #include <gmock/gmock.h>
 
-#include "dump_builder.h"
+#include "support/dump_builder.h"
 
 namespace coretriage::test {
 namespace {

@@ -5,9 +5,9 @@
 #include <sstream>
 
 #include "coretriage/error.h"
-#include "dump_builder.h"
 #include "npu/tensors/tally.h"
 #include "support/command.h"
+#include "support/dump_builder.h"
 #include "support/paths.h"
 
 namespace coretriage::test {

@@ -1,10 +1,10 @@
 #include <gmock/gmock.h>
 
 #include "coretriage/error.h"
-#include "dump_builder.h"
 #include "npu/tensors/examine.h"
 #include "npu/tensors/format_values.h"
 #include "support/command.h"
+#include "support/dump_builder.h"
 #include "support/paths.h"
 
 namespace coretriage::test {

@@ -180,7 +180,8 @@ void read_timeout_detail(const Message& message, Failure& failure) {
   Crash& crash = failure.crash;
   if (!crash.stream) crash.stream = message.id("falut_stream_id=");
   if (!crash.task) crash.task = message.id("falut_task_id=");
-  if (crash.kernel.empty()) crash.kernel = message.word("kernel_name=");
+  const bool name_is_whole = contains(message.after("kernel_name=").value_or(""), ",");
+  if (crash.kernel.empty() && name_is_whole) crash.kernel = message.word("kernel_name=");
   if (!failure.entry_pc) failure.entry_pc = message.whole_number("pc_start=");
   LoggedCore* core = select_typed_core(message, "core_id=", "core_type=", failure);
   if (core == nullptr || core->raw_pc) return;

@@ -95,6 +95,17 @@ void note_report_head(std::string_view text, Sender& sender) {
   if (!sender.rank) sender.rank = decimal_after(cursor.rest, "RankID:");
 }
 
+// A register's value with digits missing names another error or another instruction.
+std::string_view without_final_register_value(std::string_view text) {
+  const std::size_t equals = text.rfind('=');
+  if (equals == std::string_view::npos) return text;
+  const std::string_view before = text.substr(0, equals);
+  const std::string_view name = before.substr(before.find_last_of(" >:") + 1);
+  const auto fits_register_name = [](char c) { return is_capital(c) || is_decimal_digit(c) || c == '_'; };
+  const bool is_register = contains(name, "_") && std::ranges::all_of(name, fits_register_name);
+  return is_register && std::ranges::all_of(text.substr(equals + 1), is_word_character) ? before : text;
+}
+
 }  // namespace
 
 void MessageAssembler::add(const Line& line) {
@@ -103,7 +114,9 @@ void MessageAssembler::add(const Line& line) {
   if (line.whole.empty()) return;
   const bool starts_message = !line.module.empty() || line.text.starts_with("   ") ||
                               TextCursor{line.text}.skip_shape("[9999-99-99") || starts_with_opening(trim(line.text));
-  pieces_.push_back({std::string(line.whole), std::string(line.writer), line.whole.size() - line.text.size(),
+  const std::size_t prefix_size = line.whole.size() - line.text.size();
+  const std::size_t trusted = (line.unfinished ? without_final_register_value(line.text) : line.text).size();
+  pieces_.push_back({std::string(line.whole.substr(0, prefix_size + trusted)), std::string(line.writer), prefix_size,
                      line.number, line.width, starts_message});
   if (pieces_.size() >= kBatchLines) assemble(true);
 }

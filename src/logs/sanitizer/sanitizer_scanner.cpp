@@ -44,6 +44,17 @@ std::optional<std::string_view> head_of(std::string_view body) {
   return std::nullopt;
 }
 
+/// No log ends with a size or a kernel's name, so one that stands at the very end may have lost its rest.
+std::string_view without_cut_value(const Line& line, std::string_view text) {
+  const bool may_be_last = starts_with_any(text, {"#", "Sanitizer finished"}) || text.ends_with('.') ||
+                           contains_any(text, {"(serialNo:", " on device "});
+  if (!line.unfinished || may_be_last) return text;
+  for (const std::string_view lead : {" on kernel ", " of size ", "leak of ", "in "}) {
+    if (const auto found = text.find(lead); found != std::string_view::npos) return text.substr(0, found + lead.size());
+  }
+  return text;
+}
+
 class SanitizerScanner final : public Scanner {
  public:
   [[nodiscard]] std::vector<std::string_view> triggers() const override {
@@ -53,9 +64,9 @@ class SanitizerScanner final : public Scanner {
   bool read(const Line& line) override {
     if (!line.text.empty()) ends_in_head_ = false;
     if (contains(line.whole, kStatusTag)) {
-      read_status(line, trim(phrase_after(line.whole, kStatusTag)));
+      read_status(line, without_cut_value(line, trim(phrase_after(line.whole, kStatusTag))));
     } else if (const auto body = record_line(line.text)) {
-      read_record_line(line, *body);
+      read_record_line(line, without_cut_value(line, *body));
     }
     return last_record_line_ != 0 && line.number - last_record_line_ < kMaxForeignLines;
   }

@@ -104,7 +104,8 @@ class StackcoreScanner : public Scanner {
   bool read_thread(std::string_view text) {
     const auto label = parse_stackcore_thread(text);
     if (!label) return false;
-    if (const auto process = decimal_after(text, " TGID ")) transcript_.pid = process;
+    if (const auto process = decimal_after(text, " TGID "); process && contains(text, " comm"))
+      transcript_.pid = process;
     transcript_.add_stack(*label);
     bytes_ += sizeof(TextStack) + label->name.size();
     return true;

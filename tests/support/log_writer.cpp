@@ -1,4 +1,4 @@
-#include "log_writer.h"
+#include "support/log_writer.h"
 
 #include <fmt/core.h>
 #include <gtest/gtest.h>
@@ -47,9 +47,8 @@ Lines LoggedFault::as_plog(const Lines& messages) const {
 }
 
 Lines LoggedFault::console() const {
-  Lines report = each_line(messages(), [](const std::string& text) {
-    return "        " + text + "[FUNC:Report][FILE:unit.cc][LINE:10]";
-  });
+  Lines report = each_line(
+      messages(), [](const std::string& text) { return "        " + text + "[FUNC:Report][FILE:unit.cc][LINE:10]"; });
   report.front().replace(0, 8, fmt::format("EZ9999: [PID: {}] {}.250.000 ", pid, time));
   report.insert(report.begin() + 1, "        TraceBack (most recent call last):");
   return Lines{"RuntimeError: NPU function error: call aclnnLater failed, error code is " + acl_code,
@@ -58,11 +57,12 @@ Lines LoggedFault::console() const {
 }
 
 Lines LoggedFault::collective_timeout() const {
-  return {"EI9999: Inner Error!",
-          fmt::format("EI9999: [PID: {}] {}.250.000 The error from device(chipId:{}, dieId:0), serial number is 1, hccl "
-                      "fftsplus task timeout occurred during task execution, stream_id:4, sq_id:4, task_id:70, "
-                      "stuck notify num:1, timeout:1836.",
-                      pid, time, device)};
+  return {
+      "EI9999: Inner Error!",
+      fmt::format("EI9999: [PID: {}] {}.250.000 The error from device(chipId:{}, dieId:0), serial number is 1, hccl "
+                  "fftsplus task timeout occurred during task execution, stream_id:4, sq_id:4, task_id:70, "
+                  "stuck notify num:1, timeout:1836.",
+                  pid, time, device)};
 }
 
 Lines operator+(Lines first, const Lines& second) {

@@ -1,4 +1,4 @@
-#include "dump_builder.h"
+#include "support/dump_builder.h"
 
 #include "io/files.h"
 #include "npu/tensors/exception_dump.h"

@@ -1,0 +1,148 @@
+#!/usr/bin/env python3
+"""Usage: scaling.py CORETRIAGE [CASE...]
+
+Measures what ten times the input costs, and how an input past a limit is refused. Every run has 2 GB of address
+space. Times are processor time. The exit status is 1 if a cost grows faster than its input, or a run is killed.
+"""
+
+import functools
+import os
+import pathlib
+import resource
+import subprocess
+import sys
+import tempfile
+
+import crafted
+
+ADDRESS_SPACE = 2 << 30
+WORST_RATIO = 20  # Ten, with room for caches and for noise.
+FORMATS = ["json", "text", "markdown", "junit", "sarif", "html"]
+
+RECURSION = """#include <stdlib.h>
+int down(int n) { return n ? down(n - 1) + 1 : *(volatile int*)0; }
+int main(int count, char** words) { return down(atoi(words[1])); }"""
+HEADER = "[ERROR] RUNTIME({i},job):2026-05-04-10:20:30.250.000 [unit.cc:10]{i} Report:"
+CORE_ERROR = (
+    "The error from device(chipId:0, dieId:0), serial number is {i}, there is an exception of aivec error, core id is 1, "
+    "error code = 0x800000, dump info: pc start: 0x1000, current: 0x1{i}0, mte error info: 0x6000004a, para base: 0x4.\n"
+)
+KERNEL = "Aicore kernel execute failed, device_id=0, stream_id=2, report_stream_id=2, task_id={i}, fault kernel_name=k{i}x, hash=7.\n"
+FAILURE = HEADER + CORE_ERROR + HEADER + KERNEL
+RECORD = (
+    "====== ERROR: illegal write of size 96\n======    at 0x7f00 on GM in pool\n======    in block aiv({i}) on device 0\n"
+    "======    code in pc current 0x3c (serialNo:{i})\n======    #0 /ops/pool.cpp:{i}:7\n\n"
+)
+SIGNAL = b"Program received signal SIGSEGV, Segmentation fault.\n"
+FRAME = "#{i}  0x00007f2000001234 in step{i} (n={i}) at walk.c:{i}\n"
+
+
+def output_of(*command, **options):
+    return subprocess.run(command, capture_output=True, check=False, **options).stdout
+
+
+@functools.cache
+def real_core(depth):
+    subprocess.run(["gcc", "-g", "-xc", "-", "-o", "down"], input=RECURSION.encode(), check=True)
+    output_of(program, "run", "--artifacts", f"cores{depth}", "--", "./down", str(depth))
+    return next(pathlib.Path(f"cores{depth}").glob("**/*core*")).read_bytes()
+
+
+def one_report():
+    return output_of(program, "--json", "-", input=crafted.lines(1, FAILURE))
+
+
+def logs(count, template):
+    return [(f"job/{i}.log", template.format(i=i + 1).encode()) for i in range(count)]
+
+
+def nested_archives(depth):
+    return crafted.tar([("inner.tar", nested_archives(depth - 1))] if depth > 1 else logs(1, FAILURE))
+
+
+# The smaller size, and the input of a size. A name that starts with "baseline" is given as one.
+GROWING = {
+    "threads": (1000, lambda n: crafted.host_core(real_core(3), threads=n)),
+    "segments": (100_000, lambda n: crafted.host_core(real_core(3), segments=n)),
+    "modules": (1900, lambda n: crafted.host_core(real_core(3), modules=n)),
+    "stack-frames": (20_000, real_core),
+    "npu-cores": (12, lambda n: crafted.npu_core(cores=n, registers=2000)),
+    "npu-sections": (6000, lambda n: crafted.npu_core(regions=n)),
+    "dump-tensors": (6000, crafted.exception_dump),
+    "log-lines": (200_000, lambda n: crafted.lines(n, HEADER + "nothing of interest\n")),
+    "log-errors": (190, lambda n: crafted.lines(n, FAILURE)),
+    "log-errors-counted": (5000, lambda n: crafted.lines(n, FAILURE)),
+    "long-line": (5000, lambda n: crafted.lines(n, CORE_ERROR.strip())),
+    "sanitizer-records": (190, lambda n: crafted.lines(n, RECORD)),
+    "sanitizer-records-counted": (10_000, lambda n: crafted.lines(n, RECORD)),
+    "backtrace-frames": (10_000, lambda n: SIGNAL + crafted.lines(n, FRAME)),
+    "backtrace-threads": (2000, lambda n: SIGNAL + crafted.lines(n, "Thread {i} (LWP {i}):\n#0  f{i} () at a.c:1\n")),
+    "backtraces": (1000, lambda n: crafted.lines(n, SIGNAL.decode() + "#0  f{i} () at a.c:1\n#1  main () at a.c:9\n")),
+    "baseline-lines": (30_000, lambda n: crafted.lines(n, "{i:012x}  SIGSEGV in f{i}\n")),
+    "report-crashes": (500, lambda n: crafted.report(one_report(), n)),
+    "tar-members": (500, lambda n: crafted.tar(logs(n, FAILURE))),
+    "zip-members": (500, lambda n: crafted.zip_of(logs(n, "all is well\n"))),
+}
+
+PAST_A_LIMIT = {
+    "too-many-threads": lambda: crafted.host_core(real_core(3), threads=200_001),
+    "too-many-segments": lambda: crafted.host_core(real_core(3), segments=4_000_001),
+    "too-many-modules": lambda: crafted.host_core(real_core(3), modules=30_000),
+    "too-many-registers": lambda: crafted.npu_core(registers=70_000),
+    "too-many-tensors": lambda: crafted.exception_dump(70_000),
+    "too-many-dimensions": lambda: crafted.exception_dump(1, rank=65),
+    "too-large-header": lambda: crafted.exception_dump(1_400_000),
+    "too-long-line": lambda: b"x" * (200 << 20) + crafted.lines(1, FAILURE),
+    "too-deep-json": lambda: b'{"schema": 1, "crashes": ' + b"[" * 10**7,
+    "too-wide-json": lambda: b'{"schema": 1, "crashes": [{' + crafted.lines(10**6, '"k{i}": 0,') + b'"k": 0}]}',
+    "baseline-too-large": lambda: b"#\n" * (17 << 20),
+    "too-many-members": lambda: crafted.zip_of(logs(200_001, "")),
+    "too-deep-member": lambda: crafted.tar([("a/" * 200 + "job.log", b"x")]),
+    "too-deep-archives": lambda: nested_archives(4),
+    "too-large-unpacked": lambda: crafted.zstd_of_zeros(300 << 30),
+}
+
+
+def run(name, form):
+    """Returns the seconds, the peak megabytes, the exit status and the first line of standard error."""
+    inputs = ["--baseline", "input", "small.log"] if name.startswith("baseline") else ["input"]
+    limit = lambda: resource.setrlimit(resource.RLIMIT_AS, (ADDRESS_SPACE, ADDRESS_SPACE))
+    command = ["/usr/bin/time", "-f", "%M", "-o", "peak", "timeout", "300", program, "--all", "--format", form, *inputs]
+    with open("errors", "wb") as errors:
+        child = subprocess.Popen(command, stdout=subprocess.DEVNULL, stderr=errors, preexec_fn=limit)
+    _, status, usage = os.wait4(child.pid, 0)
+    peak = int(pathlib.Path("peak").read_text().split()[-1]) >> 10
+    message = pathlib.Path("errors").read_text(errors="replace").partition("\n")[0]
+    return usage.ru_utime + usage.ru_stime, peak, os.waitstatus_to_exitcode(status), message[:200]
+
+
+def measure_growth(name):
+    size, make = GROWING[name]
+    runs = []
+    for count in (size, 10 * size):
+        pathlib.Path("input").write_bytes(make(count))
+        runs.append([run(name, form) for form in FORMATS])
+    ratio, form = max((large[0] / small[0], form) for small, large, form in zip(*runs, FORMATS))
+    small, large = runs[0][0], runs[1][0]
+    print(f"{name}: {size} in {small[0]:.3f} s, {10 * size} in {large[0]:.3f} s and {large[1]} MB; "
+          f"worst ratio {ratio:.1f} ({form}) {large[3]}", flush=True)
+    return ratio <= WORST_RATIO and all(result[2] == 0 for result in runs[0] + runs[1])
+
+
+def measure_refusal(name):
+    pathlib.Path("input").write_bytes(PAST_A_LIMIT[name]())
+    seconds, peak, status, message = run(name, "json")
+    print(f"{name}: {seconds:.2f} s, {peak} MB, exit {status} {message}", flush=True)
+    return status in (0, 2)
+
+
+if len(sys.argv) < 2:
+    sys.exit(__doc__)
+program = os.path.abspath(sys.argv[1])
+with tempfile.TemporaryDirectory() as folder:
+    os.chdir(folder)
+    os.environ["XDG_CACHE_HOME"] = folder
+    pathlib.Path("small.log").write_bytes(crafted.lines(1, FAILURE))
+    names = sys.argv[2:] or [*GROWING, *PAST_A_LIMIT]
+    failed = [name for name in names if not (measure_growth if name in GROWING else measure_refusal)(name)]
+sys.exit("failed: " + ", ".join(failed) if failed else 0)

@@ -1,0 +1,57 @@
+#!/usr/bin/env bash
+# Fuzzes the parsers side by side, under ASan and UBSan. Installs what is missing.
+#   tools/fuzz.sh [SECONDS [TARGET...]]     by default every target, for 600 seconds
+# Each target's corpus, log and failing cases are kept in build-fuzz/runs/TARGET, and the next run goes on from that corpus.
+set -euo pipefail
+# shellcheck source=tools/setup.sh
+source "$(dirname "$0")/setup.sh"
+
+seconds=${1:-600}
+targets=("${@:2}")
+build=${CORETRIAGE_FUZZ_BUILD:-$root/build-fuzz}
+fuzzer=$build/tests/fuzzer
+
+install_missing "${build_packages[@]}" libgtest-dev libgmock-dev clang libclang-rt-dev lld llvm bzip2 lz4 xz-utils zip zstd
+configure "$build" -DCMAKE_CXX_COMPILER=clang++ -DCORETRIAGE_TESTS=ON -DCORETRIAGE_FUZZ=ON
+cmake --build "$build" --parallel "$(nproc)" --target fuzzer coretriage_cli
+[ "${#targets[@]}" -gt 0 ] || mapfile -t targets < <("$fuzzer" --list)
+
+# The words that a text parser looks for are the string literals in its source.
+dictionary() {
+  case $1 in
+    log) set -- src/logs ;;
+    report) set -- src/model ;;
+    exception-dump) set -- src/npu/tensors ;;
+    *) return 0 ;;
+  esac
+  grep -rhE --include='*.cpp' --include='*.h' -v '^#include' "$root/$1" | grep -oE '"([^"\\]|\\.)*"' |
+    LC_ALL=C grep -xE '"[] -[^-~]{2,60}"' | sort -u
+}
+
+fuzz() {
+  local target=$1 run=$build/runs/$1 status=0
+  mkdir -p "$run/corpus" "$run/cases" "$run/tmp"
+  export TMPDIR=$run/tmp
+  [ -d "$run/seeds" ] || "$fuzzer" --target="$target" --seeds="$run" || return
+  { echo '"<next file>"' && dictionary "$target"; } >"$run/dictionary"
+  # ASan reserves terabytes of addresses, so libFuzzer caps the memory, and not ulimit -v.
+  ulimit -f $((1 << 20))
+  TIMEFORMAT='%0R s, of which %0U s + %0S s on a processor'
+  { time nice -n 19 timeout -k 10 $((seconds + 120)) "$fuzzer" --target="$target" -max_total_time="$seconds" \
+    -timeout=60 -rss_limit_mb=2000 -dict="$run/dictionary" -artifact_prefix="$run/cases/" \
+    "$run/corpus" "$run/seeds" || status=$?; } >"$run/log" 2>&1
+  rm -rf "$run/tmp"
+  echo "$target: $(grep -E '^#[0-9]+' "$run/log" | tail -1 | awk '{print substr($1, 2), "runs,", $4, "edges"}'), $(tail -1 "$run/log")"
+  [ "$status" = 0 ] || echo "$target: FAILED; see $run/log"
+  return "$status"
+}
+
+export ASAN_OPTIONS=quarantine_size_mb=64:malloc_context_size=5 UBSAN_OPTIONS=print_stacktrace=1
+jobs=()
+for target in "${targets[@]}"; do
+  fuzz "$target" &
+  jobs+=($!)
+done
+failed=0
+for job in "${jobs[@]}"; do wait "$job" || failed=1; done
+exit "$failed"
