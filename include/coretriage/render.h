@@ -24,6 +24,8 @@ struct RenderOptions {
   bool verbose = false;     ///< List the inputs and what became of each.
   bool baseline = false;    ///< The groups were compared with a baseline, so one that is not `known` is new.
   std::size_t width = 120;  ///< Columns at which prose wraps in text.
+  /// Source files under this folder are named relative to it, which is how a CI server finds them in a checkout.
+  std::string working_directory;
 };
 
 /// Text leaves out the messages of `report.errors`, which belong on standard error. The other formats show them.

@@ -11,9 +11,11 @@
 #include <filesystem>
 
 #include "capture/core_writer.h"
+#include "capture/kernel_cores.h"
 #include "capture/proc.h"
 #include "coretriage/error.h"
 #include "io/descriptor.h"
+#include "model/run_output.h"
 
 namespace coretriage::capture {
 namespace {
@@ -54,7 +56,7 @@ Artifacts::Artifacts(std::string folder) : folder_(std::move(folder)) {
   std::error_code reported_by_mkdir;
   std::filesystem::create_directories(folder_, reported_by_mkdir);
   for (int serial = 1;; ++serial) {
-    run_folder_ = fmt::format("{}/run-{}", folder_, serial);
+    run_folder_ = fmt::format("{}/{}{}", folder_, kRunFolderPrefix, serial);
     if (mkdir(run_folder_.c_str(), 0777) == 0) return;
     if (errno != EEXIST) io::throw_errno(folder_ + ": cannot keep artifacts there");
   }
@@ -71,7 +73,13 @@ void Artifacts::save_core(const StoppedProcess& process) {
 }
 
 void Artifacts::adopt_kernel_cores(const std::vector<std::string>& paths) {
-  cores_.insert(cores_.end(), paths.begin(), paths.end());
+  for (const std::string& path : paths) {
+    const std::string kept = fmt::format("{}.{}.core", run_folder_, cores_.size() + 1);
+    // On another file system it stays where it is: a copy could take minutes.
+    const bool linked = link(path.c_str(), kept.c_str()) == 0;
+    if (linked && !KernelCores::wanted_by_user()) unlink(path.c_str());
+    cores_.push_back(linked ? kept : path);
+  }
   const auto dumped = static_cast<std::size_t>(std::ranges::count(casualties_, true, &Casualty::kernel_dumped));
   if (paths.size() >= dumped)
     std::erase_if(casualties_, [](const Casualty& casualty) { return casualty.kernel_dumped; });

@@ -18,6 +18,7 @@
 #include "coretriage/error.h"
 #include "io/files.h"
 #include "io/temporary.h"
+#include "model/run_output.h"
 #include "model/text.h"
 
 namespace coretriage::capture {
@@ -50,14 +51,15 @@ bool lead_to_same_file(int first, int second) {
 /// Streams that lead to one place share a relay, which keeps their lines in order.
 std::list<OutputRelay> relay_outputs(const std::string& folder, std::array<int, 2>& entrances) {
   std::list<OutputRelay> relays;
+  const auto copy = [&](std::string_view name) { return folder + "/" + std::string(name); };
   const bool out = is_inherited(STDOUT_FILENO);
   const bool err = is_inherited(STDERR_FILENO);
   if (out && err && lead_to_same_file(STDOUT_FILENO, STDERR_FILENO)) {
-    entrances.fill(relays.emplace_back(STDOUT_FILENO, folder + "/output.log").entrance());
+    entrances.fill(relays.emplace_back(STDOUT_FILENO, copy(kMergedOutputName)).entrance());
     return relays;
   }
-  if (out) entrances[0] = relays.emplace_back(STDOUT_FILENO, folder + "/stdout.log").entrance();
-  if (err) entrances[1] = relays.emplace_back(STDERR_FILENO, folder + "/stderr.log").entrance();
+  if (out) entrances[0] = relays.emplace_back(STDOUT_FILENO, copy(kStandardOutputName)).entrance();
+  if (err) entrances[1] = relays.emplace_back(STDERR_FILENO, copy(kStandardErrorName)).entrance();
   return relays;
 }
 

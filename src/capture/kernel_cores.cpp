@@ -48,6 +48,11 @@ void KernelCores::allow(pid_t pid) {
   prlimit(pid, RLIMIT_CORE, &limit, nullptr);
 }
 
+bool KernelCores::wanted_by_user() {
+  rlimit limit{};
+  return getrlimit(RLIMIT_CORE, &limit) != 0 || limit.rlim_cur != 0;
+}
+
 std::vector<std::string> KernelCores::find() const {
   const CorePattern pattern = CorePattern::read();
   if (!pattern.writes_files()) return {};

@@ -17,6 +17,8 @@ class KernelCores {
   [[nodiscard]] const std::string& mark() const { return mark_; }
   /// Raises the core limit of a process as far as it may go.
   static void allow(pid_t pid);
+  /// Whether the kernel would have written cores without that.
+  [[nodiscard]] static bool wanted_by_user();
   [[nodiscard]] std::vector<std::string> find() const;
 
  private:

@@ -14,12 +14,11 @@
 #include <optional>
 
 #include "coretriage/error.h"
+#include "model/run_output.h"
 
 namespace coretriage::capture {
 namespace {
 
-/// Makes the copy a log whatever the command prints, be it a core, an archive or a report.
-constexpr std::string_view kCopyTitle = "Output of the command:\n";
 /// The most that a pipe can hold. What comes after it at the end is a daemon's.
 constexpr std::size_t kMaxFinalBytes = 1 << 20;
 
@@ -68,7 +67,7 @@ OutputRelay::OutputRelay(int destination, std::string copy_path)
       copy_path_(std::move(copy_path)),
       copy_(open(copy_path_.c_str(), O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, 0666)) {
   if (!copy_) io::throw_errno(copy_path_ + ": cannot write");
-  io::write_all(copy_.get(), kCopyTitle);
+  io::write_all(copy_.get(), kRunOutputTitle);
   channel_ = make_channel(destination);
   fcntl(channel_.reader.get(), F_SETFL, O_NONBLOCK);
   if (isatty(entrance()) != 0) terminal_ = io::Descriptor(fcntl(channel_.reader.get(), F_DUPFD_CLOEXEC, 0));

@@ -21,12 +21,25 @@ constexpr std::chrono::seconds kGracePeriod{3};
 constexpr std::size_t kMaxSnapshots = 64;
 constexpr int kTimeoutStatus = 124;
 
+/// The number of the system call that a process with one thread is blocked in, and its first argument.
+std::optional<std::pair<std::uint64_t, std::uint64_t>> blocking_call(const LiveProcess& process) {
+  if (threads_of(process.pid).size() != 1) return std::nullopt;
+  const std::string line = read_task_file(process.pid, "syscall");
+  const std::vector<std::string_view> words = split(line, ' ');
+  const auto number = words.size() > 1 ? parse_number(words[0]) : std::nullopt;
+  return number ? std::optional(std::pair(*number, parse_number(words[1]).value_or(0))) : std::nullopt;
+}
+
 /// A shell or a test driver that waits for the process that hangs has nothing to show.
 bool only_waits_for_children(const LiveProcess& process) {
-  if (!process.has_children || threads_of(process.pid).size() != 1) return false;
-  const std::string call = read_task_file(process.pid, "syscall");
-  const auto number = parse_number(call.substr(0, call.find(' '))).value_or(0);
-  return number == SYS_wait4 || number == SYS_waitid || number == SYS_rt_sigsuspend;
+  const auto call = process.has_children ? blocking_call(process) : std::nullopt;
+  return call && (call->first == SYS_wait4 || call->first == SYS_waitid || call->first == SYS_rt_sigsuspend);
+}
+
+/// Nor has the `tee` behind it in a pipeline.
+bool only_waits_for_input(const LiveProcess& process) {
+  const auto call = blocking_call(process);
+  return call && call->first == SYS_read && call->second == STDIN_FILENO;
 }
 
 }  // namespace
@@ -121,6 +134,7 @@ void Supervisor::on_signal(int signal) {
 void Supervisor::snapshot_tree(std::chrono::milliseconds timeout) {
   std::vector<LiveProcess> tree = live_descendants();
   std::erase_if(tree, only_waits_for_children);
+  if (!std::ranges::all_of(tree, only_waits_for_input)) std::erase_if(tree, only_waits_for_input);
   if (tree.size() > kMaxSnapshots) {
     result_.warnings.push_back(fmt::format("only {} of {} processes got a snapshot", kMaxSnapshots, tree.size()));
     tree.resize(kMaxSnapshots);

@@ -67,6 +67,7 @@ std::optional<TaskEvent> Tracer::next_event() {
   if (!WIFSTOPPED(event->status)) {
     handled_faults_.erase(event->tid);
     reported_.erase(event->tid);
+    child_signals_.erase(event->tid);
     return event;
   }
   const int signal = WSTOPSIG(event->status);
@@ -143,6 +144,8 @@ void Tracer::before_signal(pid_t tid, int signal) {
     return;
   }
   if (!reported_.insert(process.pid).second) return;
+  child_signals_[status.number("PPid")] = signal;
+  if (passes_on_child_signal(process, status.text("Name"))) return;
 
   if (const auto fault = handled_faults_.find(tid);
       fault != handled_faults_.end() && fault->second.signal.si_signo == signal &&
@@ -152,6 +155,16 @@ void Tracer::before_signal(pid_t tid, int signal) {
   process.threads = freeze(process.pid, tid);
   process.threads.insert(process.threads.begin(), tid);
   on_crash_(process);
+}
+
+bool Tracer::passes_on_child_signal(const StoppedProcess& process, std::string_view program) const {
+  const siginfo_t& signal = process.signal;
+  const auto of_child = child_signals_.find(process.pid);
+  const bool raised = signal.si_code <= 0 && signal.si_pid == process.pid;
+  // A program's own abort() looks the same from here, so only known wrappers count.
+  return raised && of_child != child_signals_.end() && of_child->second == signal.si_signo &&
+         is_any_of(program, {"timeout", "sh", "bash", "dash", "zsh", "make", "gmake", "unshare", "nsenter", "sudo",
+                             "su", "runuser", "script", "strace", "uv", "cargo"});
 }
 
 bool Tracer::interrupt(pid_t tid) {

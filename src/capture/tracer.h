@@ -9,6 +9,7 @@
 #include <optional>
 #include <set>
 #include <string>
+#include <string_view>
 #include <vector>
 
 #include "capture/stopped_process.h"
@@ -54,13 +55,16 @@ class Tracer {
 
   [[nodiscard]] std::optional<TaskEvent> take_raw_event();
   void before_signal(pid_t tid, int signal);
+  /// A wrapper such as `timeout` ends itself with the signal that ended its child. That is no second crash.
+  [[nodiscard]] bool passes_on_child_signal(const StoppedProcess& process, std::string_view program) const;
   [[nodiscard]] bool interrupt(pid_t tid);
   [[nodiscard]] bool ptrace_is_survivable();
 
   CrashHandler on_crash_;
   std::deque<TaskEvent> held_;  ///< Taken from the kernel by `freeze`, and not acted on yet.
   std::map<pid_t, HandledFault> handled_faults_;
-  std::set<pid_t> reported_;  ///< The processes that were given to the crash handler.
+  std::map<pid_t, int> child_signals_;  ///< For each parent, the signal of its last child that crashed.
+  std::set<pid_t> reported_;            ///< The processes that were given to the crash handler.
   std::optional<bool> survivable_;
   bool following_ = false;
   bool tree_is_empty_ = false;

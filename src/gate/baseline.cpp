@@ -32,6 +32,10 @@ void check_version(std::string_view line) {
 
 std::string_view first_word(std::string_view line) { return line.substr(0, line.find_first_of(" \t#")); }
 
+bool is_title(std::string_view line) {
+  return !line.starts_with("<<<<<<<") && !looks_like_signature_id(first_word(line));
+}
+
 void check_entry(std::string_view line) {
   if (starts_with_any(line, {"<<<<<<<", "=======", ">>>>>>>", "|||||||"})) {
     throw Error("a git merge conflict is not resolved; keep the lines of both sides and delete the markers");
@@ -62,6 +66,7 @@ void drop_final_blanks(std::vector<std::string>& lines) {
 Baseline Baseline::parse(std::string_view text) {
   Baseline baseline;
   Lines pending;
+  const bool has_version = contains(text, "\n" + std::string(kVersionPrefix));
   bool versioned = false;
   std::size_t number = 0;
   for (const std::string_view untrimmed : split(text, '\n')) {
@@ -74,7 +79,8 @@ Baseline Baseline::parse(std::string_view text) {
         if (versioned || baseline.size() > 0) continue;
         versioned = true;
       }
-      if (line.empty() || line.starts_with('#')) {
+      const bool above_version = has_version && !versioned && baseline.size() == 0;
+      if (line.empty() || line.starts_with('#') || (above_version && is_title(line))) {
         pending.emplace_back(line);
         continue;
       }

@@ -3,12 +3,15 @@
 #include <fmt/core.h>
 
 #include <algorithm>
+#include <iterator>
 #include <map>
+#include <set>
 #include <utility>
 
 #include "coretriage/error.h"
 #include "gate/baseline_file.h"
 #include "gate/patterns.h"
+#include "gate/signature.h"
 #include "io/files.h"
 #include "model/text.h"
 
@@ -31,41 +34,61 @@ void update_baseline(const std::string& path, const Report& report, Verdict& ver
     return;
   }
   std::vector<Signature> signatures;
-  signatures.reserve(report.groups.size());
-  for (const Group& group : report.groups) signatures.push_back(group.signature);
+  for (const Crash& crash : report.crashes) {
+    std::ranges::move(gate::signatures_within(crash), std::back_inserter(signatures));
+  }
   verdict.notes.push_back(
       fmt::format("{}: {} added", path, counted(gate::extend_baseline(path, signatures), "signature")));
 }
 
-/// For each signature that fails the gate, the first pattern that it fails.
-std::map<std::string, std::string> failed_patterns(const std::vector<std::string>& patterns, const Report& report,
-                                                   const gate::Baseline& baseline, Verdict& verdict) {
-  std::map<std::string, std::string> failed;
+/// The signatures within the crash that fail the pattern.
+std::vector<Signature> failing_signatures(const std::string& pattern, const Crash& crash,
+                                          const gate::Baseline& baseline) {
+  if (pattern == kAnyCrash) return {crash.signature};
+  std::vector<Signature> signatures = gate::signatures_within(crash);
+  std::erase_if(signatures, [&](const Signature& signature) {
+    return pattern == kNewCrash ? baseline.knows(signature.id) : !gate::matches_signature(pattern, signature);
+  });
+  if (signatures.empty() && gate::matches_fault(pattern, crash)) return {crash.signature};
+  return signatures;
+}
+
+/// Gives each signature that fails the gate one reason: the first pattern that it fails.
+void apply_patterns(const std::vector<std::string>& patterns, const Report& report, const gate::Baseline& baseline,
+                    Verdict& verdict) {
+  std::map<std::string, std::string> reasons;
   for (const std::string& pattern : patterns) {
     bool used = pattern == kAnyCrash || pattern == kNewCrash;
     for (const Crash& crash : report.crashes) {
-      const bool fails = pattern == kNewCrash ? !baseline.knows(crash.signature.id)
-                                              : pattern == kAnyCrash || gate::matches_pattern(pattern, crash);
-      if (fails) failed.try_emplace(crash.signature.id, pattern);
-      used = used || fails;
+      for (const Signature& signature : failing_signatures(pattern, crash, baseline)) {
+        reasons.try_emplace(signature.text, fmt::format("--fail-on {}: {}  {}", pattern, signature.id, signature.text));
+        used = true;
+      }
     }
     if (auto doubt = used ? std::nullopt : gate::doubt_about_pattern(pattern)) verdict.warnings.push_back(*doubt);
   }
-  return failed;
+  for (auto& [text, reason] : reasons) verdict.reasons.push_back(std::move(reason));
 }
 
-/// An NPU core that has lost its error registers might have matched any pattern.
-bool hides_its_fault(const Crash& crash) {
-  return crash.kind == CrashKind::npu_core && crash.stop_reason == kUnknownReason &&
-         std::ranges::all_of(crash.cores, [](const Unit& core) { return core.core.registers_missing; });
+/// A group is known only if every bug within each of its crashes is.
+void mark_known_groups(Report& report, const gate::Baseline& baseline) {
+  std::set<std::string_view> with_news;
+  for (const Crash& crash : report.crashes) {
+    if (!failing_signatures(std::string(kNewCrash), crash, baseline).empty()) with_news.insert(crash.signature.id);
+  }
+  for (Group& group : report.groups) group.known = !with_news.contains(group.signature.id);
 }
 
 void refuse_undecidable(const std::vector<std::string>& patterns, const Report& report, Verdict& verdict) {
-  if (std::ranges::all_of(patterns, [](const std::string& pattern) { return pattern == kNewCrash; })) return;
   for (const Crash& crash : report.crashes) {
-    if (!hides_its_fault(crash)) continue;
-    verdict.outcome = Verdict::evidence_lost;
-    verdict.warnings.push_back(crash.source + ": the error registers are missing, so --fail-on cannot be decided");
+    for (const std::string& pattern : patterns) {
+      const auto loss = pattern == kNewCrash ? std::nullopt : gate::why_undecidable(pattern, crash);
+      if (!loss) continue;
+      verdict.outcome = Verdict::evidence_lost;
+      verdict.warnings.push_back(
+          fmt::format("{}: {}, so --fail-on {} cannot be decided", crash.source, *loss, pattern));
+      break;
+    }
   }
 }
 
@@ -84,15 +107,9 @@ Verdict Gate::judge(Report& report) const {
   Verdict verdict;
   if (options_.update_baseline) update_baseline(options_.baseline, report, verdict);
   const gate::Baseline baseline = current_baseline(options_);
-  const auto failed = failed_patterns(options_.fail_on, report, baseline, verdict);
-  for (Group& group : report.groups) {
-    group.known = baseline.knows(group.signature.id);
-    if (const auto pattern = failed.find(group.signature.id); pattern != failed.end()) {
-      verdict.reasons.push_back(
-          fmt::format("--fail-on {}: {}  {}", pattern->second, group.signature.id, group.signature.text));
-    }
-  }
-  if (failed.empty()) {
+  mark_known_groups(report, baseline);
+  apply_patterns(options_.fail_on, report, baseline, verdict);
+  if (verdict.reasons.empty()) {
     refuse_undecidable(options_.fail_on, report, verdict);
   } else {
     verdict.outcome = Verdict::failed;

@@ -6,6 +6,7 @@
 #include <array>
 #include <map>
 #include <set>
+#include <span>
 #include <vector>
 
 #include "gate/stable_names.h"
@@ -90,9 +91,7 @@ std::vector<std::string> kernel_functions(const std::vector<Frame>& frames, cons
   return functions;
 }
 
-Parts sanitizer_parts(const Crash& crash) {
-  if (crash.records.empty()) return parts_of(crash.stop_reason, {stable_kernel_name(crash.kernel)});
-  const SanitizerRecord& record = crash.records.front();
+Parts record_parts(const SanitizerRecord& record, const Crash& crash) {
   const std::string& kernel = record.kernel.empty() ? crash.kernel : record.kernel;
   Parts parts = parts_of(record.kind, kernel_functions(record.frames, kernel));
   // Either access of a race may be reported first.
@@ -100,6 +99,11 @@ Parts sanitizer_parts(const Crash& crash) {
     if (!access.frames.empty()) parts = std::min(parts, parts_of(record.kind, kernel_functions(access.frames, kernel)));
   }
   return parts;
+}
+
+Parts sanitizer_parts(const Crash& crash) {
+  return crash.records.empty() ? parts_of(crash.stop_reason, {stable_kernel_name(crash.kernel)})
+                               : record_parts(crash.records.front(), crash);
 }
 
 /// Without an error the cores wait in several places, and which core waits where is chance: the commonest counts.
@@ -147,16 +151,31 @@ Parts parts_of(const Crash& crash) {
   }
 }
 
-}  // namespace
-
-Signature signature_of(const Crash& crash) {
-  Parts parts = parts_of(crash);
+Signature signature_from(Parts parts) {
   for (std::string& part : parts) {
     part = printable(trim(std::string_view(part).substr(0, kMaxPartLength)));
     std::ranges::replace(part, '#', '_');  // It would start a comment in a baseline.
   }
   std::string text = join(parts, " | ");
   return {signature_id(text), std::move(text)};
+}
+
+}  // namespace
+
+Signature signature_of(const Crash& crash) { return signature_from(parts_of(crash)); }
+
+std::vector<Signature> signatures_within(const Crash& crash) {
+  std::vector<Signature> signatures{crash.signature};
+  std::set<std::string> ids{crash.signature.id};
+  const auto add = [&](Parts parts) {
+    Signature signature = signature_from(std::move(parts));
+    if (ids.insert(signature.id).second) signatures.push_back(std::move(signature));
+  };
+  if (crash.records.empty()) return signatures;
+  for (const SanitizerRecord& record : std::span(crash.records).subspan(1)) add(record_parts(record, crash));
+  // What the check never reached may be a new bug.
+  if (!crash.sanitizer.incomplete.empty()) add(parts_of("incomplete", {stable_kernel_name(crash.kernel)}));
+  return signatures;
 }
 
 std::string signature_id(std::string_view text) {

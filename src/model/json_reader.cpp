@@ -140,6 +140,8 @@ Json parse_json(std::string_view text) {
 }  // namespace
 
 Report read_json_report(std::string_view json) {
+  if (!trim(json).starts_with('{'))
+    throw Error("other text stands before the JSON report: remove it, or write with -o");
   const Json document = parse_json(json);
   if (!document.contains("schema") || !document.contains("crashes")) throw Error("not a coretriage report");
   Report report;

@@ -75,6 +75,11 @@ std::string place_of(const Frame& frame, Extent extent) {
   return frame.pc ? hex(*frame.pc) : "";
 }
 
+std::string_view path_from(std::string_view folder, std::string_view path) {
+  const bool under = folder.size() > 1 && path.starts_with(folder) && path.substr(folder.size()).starts_with('/');
+  return under ? path.substr(folder.size() + 1) : path;
+}
+
 std::string position_of(const Frame& frame) {
   return join_present({place_of(frame, Extent::screen), short_name(frame.function, Extent::screen)}, " in ");
 }

@@ -41,6 +41,8 @@ template <class Optional>
 [[nodiscard]] std::string function_of(const Frame& frame, Extent extent);
 /// "a.cpp:7", or else "libx.so+0x1a2", or else the address. With `Extent::all`, the whole path of a source file.
 [[nodiscard]] std::string place_of(const Frame& frame, Extent extent);
+/// `path` as seen from `folder` if it lies under it. Everything lies under "/", so that shortens nothing.
+[[nodiscard]] std::string_view path_from(std::string_view folder, std::string_view path);
 /// "a.cpp:7 in f"
 [[nodiscard]] std::string position_of(const Frame& frame);
 /// The frame that best says where a stack is: the user's, or else the innermost. Null for an empty stack.

@@ -8,6 +8,7 @@
 #include "io/decompress.h"
 #include "io/text_decoding.h"
 #include "model/fields.h"
+#include "model/run_output.h"
 #include "model/text.h"
 #include "npu/tensors/exception_dump.h"
 
@@ -26,10 +27,18 @@ InputKind classify_elf(io::Bytes head) {
   return header.u16() == elf::kMachineAscend ? InputKind::npu_core : InputKind::host_core;
 }
 
+/// A report below a title or a command's messages. Read as a log, it would pass for one without failures.
+bool holds_a_report(std::string_view text) {
+  const std::size_t schema = text.find("\"schema\"");
+  constexpr std::size_t kKeyDistance = 32;
+  return !text.starts_with(kRunOutputTitle) && schema != std::string_view::npos &&
+         contains(text.substr(schema, kKeyDistance), "\"crashes\"");
+}
+
 /// Tools such as jq reorder keys, so a report is known by any of several that lie near its start.
 InputKind classify_text(io::Bytes head) {
   const std::string text = io::decode_text(head);
-  if (!trim(text).starts_with('{')) return InputKind::text;
+  if (!trim(text).starts_with('{')) return holds_a_report(text) ? InputKind::report : InputKind::text;
   if (contains(text, "\"crashes\"") &&
       contains_any(text, {"\"schema\"", "\"findings\"", "\"frames\"", "\"groups\"", "\"cores\""})) {
     return InputKind::report;

@@ -1,14 +1,38 @@
 #include "coretriage/triage.h"
 
+#include <algorithm>
+
 #include "triage/annotate.h"
 #include "triage/conclusion.h"
 #include "triage/reading.h"
 
 namespace coretriage {
+namespace {
+
+constexpr std::string_view kReadWithoutDwarf =
+    "; it was read again without debug information, which is probably damaged, so there are no source lines";
+
+pipeline::Evidence without_dwarf(pipeline::Evidence evidence) {
+  Options options = evidence.workspace->options;
+  options.search.use_dwarf = false;
+  options.search.cache_directory.clear();
+  const auto cautious = std::make_shared<pipeline::Workspace>(evidence.workspace->files, std::move(options));
+  cautious->binaries = evidence.workspace->binaries;
+  cautious->excerpts = evidence.workspace->excerpts;
+  evidence.workspace = cautious;
+  return evidence;
+}
+
+bool was_read_without_dwarf(const Crash& crash) {
+  return std::ranges::any_of(crash.warnings, [](const std::string& text) { return text.ends_with(kReadWithoutDwarf); });
+}
+
+}  // namespace
 
 struct Triage::State {
   std::shared_ptr<pipeline::Workspace> workspace;
   pipeline::Inventory inventory;
+  std::vector<pipeline::Evidence> opened_without_dwarf;  ///< A `Dump` borrows from the workspace of its evidence.
 };
 
 Triage::Triage(const std::vector<std::string>& inputs, Options options) : state_(std::make_unique<State>()) {
@@ -33,20 +57,8 @@ Reading Triage::read(std::size_t index, const Unpacked& unpacked) {
 }
 
 Reading Triage::read_without_dwarf(std::size_t index, const std::string& reason, const Unpacked& unpacked) {
-  pipeline::Evidence evidence = state_->inventory.evidence.at(index);
-  Options options = evidence.workspace->options;
-  options.search.use_dwarf = false;
-  options.search.cache_directory.clear();
-  const auto cautious = std::make_shared<pipeline::Workspace>(evidence.workspace->files, std::move(options));
-  cautious->binaries = evidence.workspace->binaries;
-  cautious->excerpts = evidence.workspace->excerpts;
-  evidence.workspace = cautious;
-  Reading reading = pipeline::read_evidence(evidence, unpacked);
-  for (Crash& crash : reading.crashes) {
-    crash.warnings.push_back(
-        reason +
-        "; it was read again without debug information, which is probably damaged, so there are no source lines");
-  }
+  Reading reading = pipeline::read_evidence(without_dwarf(state_->inventory.evidence.at(index)), unpacked);
+  for (Crash& crash : reading.crashes) crash.warnings.push_back(reason + std::string(kReadWithoutDwarf));
   return reading.crashes.empty() ? lost(index, reason) : reading;
 }
 
@@ -61,7 +73,9 @@ Report Triage::conclude(std::vector<Reading> readings) {
 std::unique_ptr<Dump> Triage::open(const Crash& crash) {
   const pipeline::Evidence* evidence = pipeline::find_evidence(state_->inventory, crash.source);
   const bool core = crash.kind == CrashKind::host_core || crash.kind == CrashKind::npu_core;
-  return core && evidence != nullptr ? pipeline::open_dump(*evidence) : nullptr;
+  if (!core || evidence == nullptr) return nullptr;
+  if (was_read_without_dwarf(crash)) evidence = &state_->opened_without_dwarf.emplace_back(without_dwarf(*evidence));
+  return pipeline::open_dump(*evidence);
 }
 
 std::optional<Excerpt> Triage::source(const Frame& frame, std::uint32_t radius) {

@@ -40,6 +40,22 @@ TEST_F(RunCrashes, CatchesAGrandchildWhoseParentSucceeds) {
   EXPECT_EQ(crash.fault_address, 8U);
 }
 
+TEST_F(RunCrashes, CountsNoWrapperThatPassesTheSignalOn) {
+  EXPECT_EQ(only_crash(run_watched("-- timeout 60 timeout 50 ./victim fault")).signature.text,
+            "SIGSEGV | fault | main");
+  EXPECT_EQ(only_crash(run_watched("-- sh -c 'kill -SEGV $$'")).stop_reason, "SIGSEGV");
+}
+
+TEST_F(RunCrashes, LeavesArtifactsThatGiveTheSameCrashesAgain) {
+  const RunOutcome outcome = run_watched("--artifacts kept -- sh -c './victim fault; ./victim fault; true'");
+  ASSERT_THAT(outcome.report.crashes, SizeIs(2));
+  EXPECT_EQ(triage({"kept"}).groups, outcome.report.groups);
+}
+
+TEST_F(RunCrashes, TakesNoSnapshotOfTheRestOfAPipeline) {
+  EXPECT_THAT(only_crash(run_watched("--timeout 2 -- sh -c './victim hang | cat'")).source, HasSubstr("victim"));
+}
+
 TEST_F(RunCrashes, CatchesAnOrphanThatOutlivesTheCommand) {
   EXPECT_EQ(only_crash(run_watched("-- sh -c '(sleep 0.2; exec ./victim fault) & exit 0'")).stop_reason, "SIGSEGV");
 }
@@ -123,6 +139,8 @@ TEST_F(RunCrashes, NoTraceFindsTheKernelsCoresOfThisRunOnly) {
   EXPECT_EQ(only_crash(run_watched("--no-trace -- sh -c './victim fault; true'")).signature.text,
             "SIGSEGV | fault | main");
   EXPECT_EQ(run_watched("--no-trace -- true").status, 0);
+  run_watched("--no-trace --artifacts kept -- ./victim fault");
+  EXPECT_EQ(triage_one({"kept"}).signature.text, "SIGSEGV | fault | main");
 }
 
 TEST_F(RunCrashes, TimeoutSnapshotsTheHungProcessAndEndsTheTree) {

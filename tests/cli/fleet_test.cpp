@@ -65,13 +65,40 @@ TEST(Fleet, MergingReportsEqualsOneRun) {
   }
 }
 
-/// Runs a triage in which libdw misbehaves as it can on damaged input.
-Report triage_with_broken_libdw(const std::string& misbehaviour, const std::string& inputs) {
-  build_program("#include <signal.h>\nint dwarf_getsrclines(void) { " + misbehaviour + " return -1; }",
+TEST(Fleet, ACoreWithoutItsStackPassesOnlyAGateOnTheSignal) {
+  const std::string core = crash_program("#include <cstdlib>\nint main() { std::abort(); }").core;
+  must("head -c 40000 " + shell_quoted(core) + " > cut.core");
+  EXPECT_EQ(run_coretriage({"cut.core", "--fail-on", "SIGSEGV"}).status, 0);
+  EXPECT_EQ(run_coretriage({"cut.core", "--fail-on", "SIGABRT"}).status, 1);
+  EXPECT_EQ(run_coretriage({"cut.core", "--fail-on", "* | main"}).status, 2);
+}
+
+TEST(Fleet, AReportBelowOtherTextIsNoCleanLog) {
+  const Outcome outcome = shell("(echo Nightly; coretriage --json " + shell_quoted(demo_core()) +
+                                ") > titled.txt; coretriage --fail-on any titled.txt");
+  EXPECT_EQ(outcome.status, 2);
+  EXPECT_THAT(outcome.err, HasSubstr("other text stands before the JSON report"));
+}
+
+/// Runs coretriage with a function of libdw that misbehaves as it can on damaged input.
+Outcome with_broken_libdw(const std::string& function, const std::string& misbehaviour, const std::string& arguments,
+                          const std::string& input = {}) {
+  build_program("#include <signal.h>\nint " + function + "(void) { " + misbehaviour + " return -1; }",
                 {.compiler = "gcc", .flags = "-shared -fPIC", .name = "broken.so"});
-  const Outcome outcome =
-      shell("CORETRIAGE_DEADLINE=1 LD_PRELOAD=$PWD/broken.so coretriage --no-cache --json " + inputs);
-  return read_json_report(outcome.out);
+  return shell("CORETRIAGE_DEADLINE=1 LD_PRELOAD=$PWD/broken.so coretriage " + arguments + " --no-cache", input);
+}
+
+Report triage_with_broken_libdw(const std::string& misbehaviour, const std::string& inputs) {
+  return read_json_report(with_broken_libdw("dwarf_getsrclines", misbehaviour, "--json " + inputs).out);
+}
+
+TEST(Fleet, TheShellSurvivesLibdwOrSaysWhyNot) {
+  const std::string arguments = "shell " + shell_quoted(crash_program(kFleetProgram).core);
+  const Outcome at_once = with_broken_libdw("dwarf_getsrclines", "raise(SIGSEGV);", arguments, "i r pc\n");
+  EXPECT_EQ(at_once.status, 0) << at_once.err;
+  const Outcome later = with_broken_libdw("dwarf_getlocation_addr", "raise(SIGSEGV);", arguments, "info locals\n");
+  EXPECT_EQ(later.status, 2);
+  EXPECT_THAT(later.err, HasSubstr("the reader crashed"));
 }
 
 TEST(Fleet, ACrashOrAStallInLibdwCostsOnlyTheLines) {

@@ -45,14 +45,16 @@ TEST(Gate, MatchesEveryKindOfPattern) {
   Report report = report_of({kCopy});
   report.crashes[0].findings = {{.id = "gm-out-of-bounds"}};
   report.crashes[0].cores = {{.stop_reason = "Unknown"}, {.stop_reason = "VEC_ERROR"}};
-  for (const std::string& pattern : std::vector<std::string>{"any", "gm-out-of-bounds", "MTE_ERROR", "mte_error",
-                                                             "VEC_ERROR", kCopy.id, kCopy.text, "*| op"}) {
+  report.crashes[0].cores[1].core.error_bits = {{.name = "vec_inf_nan"}};
+  for (const std::string& pattern :
+       std::vector<std::string>{"any", "gm-out-of-bounds", "MTE_ERROR", "mte_error", "VEC_ERROR", "vec_inf_nan",
+                                kCopy.id, kCopy.text, "*| op"}) {
     const Verdict verdict = judged({.fail_on = {"SIGBUS", pattern}}, report);
     EXPECT_EQ(verdict.outcome, Verdict::failed) << pattern;
     EXPECT_THAT(verdict.reasons, ElementsAre(HasSubstr(kCopy.id)));
   }
-  for (const char* pattern :
-       {"ub-out-of-bounds", "SIGSEGV", "Unknown", "CUBE_ERROR", "illegal_write", "dddddddddddd", "*parse*"}) {
+  for (const char* pattern : {"ub-out-of-bounds", "SIGSEGV", "Unknown", "CUBE_ERROR", "illegal_write", "ccu_div0",
+                              "dddddddddddd", "*parse*"}) {
     const Verdict verdict = judged({.fail_on = {pattern}}, report);
     EXPECT_EQ(verdict.outcome, Verdict::passed) << pattern;
     EXPECT_THAT(verdict.warnings, IsEmpty());
@@ -73,6 +75,26 @@ TEST(Gate, FailsOnNewCrashesOnly) {
   Report report = report_of({kParse, kCopy});
   EXPECT_THAT(Gate(options).judge(report).reasons, ElementsAre(HasSubstr(kCopy.id)));
   for (const Group& group : report.groups) EXPECT_EQ(group.known, group.signature == kParse);
+}
+
+TEST(Gate, LetsNoKnownSanitizerRecordHideANewOne) {
+  Report report = report_of({{"dddddddddddd", "illegal_write | fill"}});
+  Crash& log = report.crashes[0];
+  log.kernel = "fill";
+  log.records = {{.kind = "illegal_write"}};
+  const GateOptions update{.baseline = scratch_path("known"), .update_baseline = true};
+  const GateOptions check{.fail_on = {"new"}, .baseline = update.baseline};
+  judged(update, report);
+
+  log.records.push_back({.kind = "memory_leak"});
+  log.sanitizer.incomplete = {"The log is cut off"};
+  EXPECT_THAT(Gate(check).judge(report).reasons,
+              ElementsAre(EndsWith("incomplete | fill"), EndsWith("memory_leak | fill")));
+  EXPECT_FALSE(report.groups[0].known);
+
+  judged(update, report);
+  EXPECT_EQ(Gate(check).judge(report).outcome, Verdict::passed);
+  EXPECT_TRUE(report.groups[0].known);
 }
 
 TEST(Gate, NeitherPassesNorUpdatesWhenEvidenceIsLost) {
@@ -115,6 +137,11 @@ TEST(Baseline, KeepsEachCommentWithItsEntry) {
   EXPECT_EQ(updated(opening + "# flaky\ndddddddddddd  d  # since May\nbbbbbbbbbbbb  b\n\n# the end\n", {kParse}),
             opening + "aaaaaaaaaaaa  SIGSEGV | parse | main\nbbbbbbbbbbbb  b\n# flaky\ndddddddddddd  d  # since May\n" +
                 "\n# the end\n");
+}
+
+TEST(Baseline, KeepsATitleAboveItsVersion) {
+  const std::string opening = "Known crashes\n=============\n" + kVersionLine;
+  EXPECT_EQ(updated(opening, {kParse}), opening + "\n" + kParse.id + "  " + kParse.text + "\n");
 }
 
 TEST(Baseline, JoinsTheLinesThatAUnionMergeDoubled) {

@@ -35,8 +35,11 @@ std::string markdown_of(const Report& report) { return rendered(report, {.format
 
 TEST(JUnit, HasOneCaseForEachSignatureAndEachUnreadableInput) {
   const Report report = mixed_report();
-  EXPECT_EQ(junit_query(report, "concat(//testsuite/@tests, //testsuite/@failures, //testsuite/@skipped, //testsuite/@errors)"), "3111");
-  EXPECT_EQ(junit_query(report, "concat(count(//testcase), count(//failure), count(//skipped), count(//error))"), "3111");
+  EXPECT_EQ(junit_query(report,
+                        "concat(//testsuite/@tests, //testsuite/@failures, //testsuite/@skipped, //testsuite/@errors)"),
+            "3111");
+  EXPECT_EQ(junit_query(report, "concat(count(//testcase), count(//failure), count(//skipped), count(//error))"),
+            "3111");
   EXPECT_THAT(junit_query(report, "string(//testcase[failure]/@name)"), HasSubstr("bbbbbbbbbbbb"));
   EXPECT_THAT(junit_query(report, "string(//failure/@message)"), HasSubstr("MTE_ERROR at add_kernel.cpp:79"));
   EXPECT_THAT(junit_query(report, "string(//failure)"), HasSubstr("> 79 | DataCopy"));
@@ -62,6 +65,17 @@ TEST(Sarif, PointsAtTheUsersLine) {
   EXPECT_FALSE(result.contains("baselineState"));
 }
 
+TEST(Sarif, NamesAFileOfTheCheckoutFromItsRoot) {
+  const auto uri_from = [](const char* folder) {
+    const auto log =
+        nlohmann::json::parse(rendered(mixed_report(), {.format = Format::sarif, .working_directory = folder}));
+    return log["runs"][0]["results"][0]["locations"][0]["physicalLocation"]["artifactLocation"]["uri"];
+  };
+  EXPECT_EQ(uri_from("/ops"), "add_kernel.cpp");
+  EXPECT_EQ(uri_from("/op"), "file:///ops/add_kernel.cpp");
+  EXPECT_EQ(uri_from("/"), "file:///ops/add_kernel.cpp");
+}
+
 TEST(Sarif, TellsNewFromKnownAndReportsLostEvidence) {
   const auto run = sarif_run(mixed_report(), true);
   EXPECT_EQ(run["results"][0]["baselineState"], "new");
@@ -83,18 +97,20 @@ TEST(Sarif, PointsAtTheEvidenceWithoutALine) {
 TEST(Sarif, ACleanRunHasAnEmptyListOfResults) { EXPECT_EQ(sarif_run({})["results"], nlohmann::json::array()); }
 
 TEST(Markdown, SummarisesAndThenShowsEachSignature) {
-  EXPECT_THAT(markdown_of(mixed_report()),
-              AllOf(HasSubstr("## 3 crashes with 2 signatures; 1 input could not be read\n"),
-                    HasSubstr("| **2** | `bbbbbbbbbbbb` | MTE_ERROR | gm-out-of-bounds |"),
-                    HasSubstr("- `cut.core`: the file is empty"), HasSubstr("**Cause:** A copy left global memory (likely)"),
-                    HasSubstr("```text\n  78 | auto x = Alloc();\n> 79 | DataCopy(x, xGm, n);\n")));
+  EXPECT_THAT(
+      markdown_of(mixed_report()),
+      AllOf(HasSubstr("## 3 crashes with 2 signatures; 1 input could not be read\n"),
+            HasSubstr("| **2** | `bbbbbbbbbbbb` | MTE_ERROR | gm-out-of-bounds |"),
+            HasSubstr("- `cut.core`: the file is empty"), HasSubstr("**Cause:** A copy left global memory (likely)"),
+            HasSubstr("```text\n  78 | auto x = Alloc();\n> 79 | DataCopy(x, xGm, n);\n")));
 }
 
 /// A run whose two heap checks found these kinds of record. No kinds: the log is clean.
 Report sanitizer_run(const std::vector<std::string>& device_kinds, const std::vector<std::string>& cann_kinds) {
   std::vector<Crash> crashes;
   std::vector<InputResult> clean{{"logs/geir_racecheck_1.log", "text", InputStatus::clean}};
-  for (const auto& [name, kinds] : {std::pair("logs/geir_memcheck_device_1.log", device_kinds), {"logs/geir_memcheck_cann_1.log", cann_kinds}}) {
+  for (const auto& [name, kinds] :
+       {std::pair("logs/geir_memcheck_device_1.log", device_kinds), {"logs/geir_memcheck_cann_1.log", cann_kinds}}) {
     if (kinds.empty()) {
       clean.push_back({name, "text", InputStatus::clean});
     } else {
@@ -108,11 +124,13 @@ Report sanitizer_run(const std::vector<std::string>& device_kinds, const std::ve
 
 TEST(Markdown, GivesASanitizerRunItsSummaryAndAnalysis) {
   const std::string text = markdown_of(sanitizer_run({"illegal_write", "illegal_free", "memory_leak"}, {}));
-  EXPECT_THAT(text, AllOf(HasSubstr("| memcheck_device | **failed** | `geir_memcheck_device_1.log` | 2 illegal_write, "),
-                          HasSubstr("| racecheck | passed |"), HasSubstr("| synccheck | not run |"),
-                          HasSubstr("run plain memcheck too"), HasSubstr("| `memory_leak` | 2 | medium | fix soon | 128 bytes |"),
-                          HasSubstr("| 1 | `illegal_write` | 2 | `add.cpp:18` |"), HasSubstr("| 2 | `illegal_free` |"),
-                          HasSubstr("64 bytes at 0x12c0 on GM, serialNo 22"), HasSubstr("Run the checks again")));
+  EXPECT_THAT(
+      text,
+      AllOf(HasSubstr("| memcheck_device | **failed** | `geir_memcheck_device_1.log` | 2 illegal_write, "),
+            HasSubstr("| racecheck | passed |"), HasSubstr("| synccheck | not run |"),
+            HasSubstr("run plain memcheck too"), HasSubstr("| `memory_leak` | 2 | medium | fix soon | 128 bytes |"),
+            HasSubstr("| 1 | `illegal_write` | 2 | `add.cpp:18` |"), HasSubstr("| 2 | `illegal_free` |"),
+            HasSubstr("64 bytes at 0x12c0 on GM, serialNo 22"), HasSubstr("Run the checks again")));
 }
 
 TEST(Markdown, TellsTheLayerOfALeak) {

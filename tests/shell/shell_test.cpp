@@ -104,6 +104,15 @@ TEST(Shell, WalksTheStackOfAHostCore) {
   EXPECT_THAT(session.outcome.err, HasSubstr("no more lines"));
 }
 
+TEST(Shell, TakesTheHabitsOfGdb) {
+  Transcript session({"--core", host_core()}, {"set pagination off", "list 5,6", "info line", "disassemble /m"});
+  EXPECT_THAT(session.next(), HasSubstr("Ignored"));
+  EXPECT_THAT(session.next(),
+              AllOf(HasSubstr("5 |"), HasSubstr("> 6 |"), Not(HasSubstr("4 |")), Not(HasSubstr("7 |"))));
+  EXPECT_THAT(session.next(), HasSubstr("app.cpp:6"));
+  EXPECT_EQ(session.outcome.err, "");
+}
+
 TEST(Shell, ReadsTheStateOfAHostCore) {
   Transcript session({host_core()}, {"info locals", "x/3dw numbers", "x/2xh numbers + 8", "x/s label", "x/2xg $sp",
                                      "info registers pc", "disassemble", "x/2i $pc", "up", "p answer", "x/x 0"});
@@ -164,7 +173,7 @@ TEST(Shell, MovesAmongCrashesAndSanitizerRecords) {
 TEST(Shell, ExplainsEachMistakeAndGoesOn) {
   const std::vector<std::pair<std::string, std::string>> mistakes{
       {"frobnicate\x1b[2J", "unknown command 'frobnicate\\x1b[2J'"},
-      {"info nothing", "try info frame, info threads"},
+      {"info nothing", "try info frame, info line"},
       {"d", "could be 'down' or 'disassemble'"},
       {"frame 99", "there is no frame 99"},
       {"frame two", "expected a frame number"},
@@ -216,8 +225,7 @@ TEST(Shell, CompletesAndRemembersOnATerminal) {
   write_file(scratch_path("typist.py"), kTypist);
   const std::string typist = "XDG_STATE_HOME=$PWD/state NO_COLOR=1 TERM=vt100 /usr/bin/python3 typist.py ";
   const std::string first = must(typist + R"($'inf\trec\t\n' $'\004')");
-  EXPECT_THAT(first,
-              AllOf(HasSubstr("Cause"),  ContainsRegex("record 2 +uninitialized_read")));
+  EXPECT_THAT(first, AllOf(HasSubstr("Cause"), ContainsRegex("record 2 +uninitialized_read")));
   EXPECT_THAT(must(typist + R"($'\020\n' $'quit\n')"), ContainsRegex("record 2 +uninitialized_read"));
 }
 

@@ -180,7 +180,9 @@ void add_options(CLI::App& app, Arguments& arguments) {
   if (command == Command::bundle) {
     Section(app, "Options").text("-o,--output", "FILE", "The bundle to write, such as crash.tar.zst", arguments.output);
   } else if (command == Command::shell) {
-    Section(app, "Options").text("--color", "WHEN", "auto (the default), always or never", arguments.color);
+    Section section(app, "Options");
+    section.list("-c,--core", "FILE", "One more input, as gdb and msDebug name a core", arguments.operands);
+    section.text("--color", "WHEN", "auto (the default), always or never", arguments.color);
   } else {
     add_output_options(app, arguments, reports);
   }

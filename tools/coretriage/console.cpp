@@ -34,6 +34,8 @@ RenderOptions render_options(const Arguments& arguments, const std::ostream& def
                         .all = arguments.all,
                         .verbose = arguments.verbose,
                         .baseline = !arguments.baseline.empty()};
+  std::error_code deleted;
+  options.working_directory = std::filesystem::current_path(deleted);
   if (winsize size{}; terminal && ioctl(fd, TIOCGWINSZ, &size) == 0 && size.ws_col > 0) options.width = size.ws_col;
   return options;
 }

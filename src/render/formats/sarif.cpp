@@ -49,30 +49,31 @@ Json artifact_location(std::string_view path) {
   return {{"uri", uri}};
 }
 
-Json file_location(std::string_view path) {
-  return {{"physicalLocation", {{"artifactLocation", artifact_location(path)}}}};
+Json file_location(std::string_view path, std::string_view root) {
+  return {{"physicalLocation", {{"artifactLocation", artifact_location(path_from(root, path))}}}};
 }
 
-Json frame_location(const Frame& frame) {
-  Json location = frame.file.empty() ? Json::object() : file_location(frame.file);
+Json frame_location(const Frame& frame, std::string_view root) {
+  Json location = frame.file.empty() ? Json::object() : file_location(frame.file, root);
   if (!frame.file.empty() && frame.line != 0) location["physicalLocation"]["region"] = {{"startLine", frame.line}};
   if (!frame.function.empty()) {
-    location["logicalLocations"] = Json::array({{{"fullyQualifiedName", printable(frame.function)}, {"kind", "function"}}});
+    location["logicalLocations"] =
+        Json::array({{{"fullyQualifiedName", printable(frame.function)}, {"kind", "function"}}});
   }
   location["message"] = sarif_message({position_of(frame)});
   return location;
 }
 
 /// Viewers drop a result that has no file, so without a line of the user's it points at the evidence.
-Json result_location(const Crash& crash) {
+Json result_location(const Crash& crash, std::string_view root) {
   const bool has_source = crash.user_frame && !crash.user_frame->file.empty();
-  return has_source ? frame_location(*crash.user_frame) : file_location(crash.source);
+  return has_source ? frame_location(*crash.user_frame, root) : file_location(crash.source, root);
 }
 
-Json sarif_stack(const std::vector<Frame>& frames) {
+Json sarif_stack(const std::vector<Frame>& frames, std::string_view root) {
   Json list = Json::array();
   for (const Frame& frame : frames) {
-    list.push_back({{"location", frame_location(frame)}});
+    list.push_back({{"location", frame_location(frame, root)}});
     if (!frame.module.empty()) list.back()["module"] = printable(frame.module);
   }
   return {{"frames", std::move(list)}};
@@ -86,7 +87,8 @@ Json result_message(const Incident& incident) {
     lines.push_back(prefixed("Fix: ", cause->fix));
   }
   for (const std::string& warning : crash.warnings) lines.push_back("Warning: " + warning);
-  lines.push_back("Seen in " + (incident.group == nullptr ? crash.source : some_of(incident.group->sources, kSourcesInMessage)));
+  lines.push_back("Seen in " +
+                  (incident.group == nullptr ? crash.source : some_of(incident.group->sources, kSourcesInMessage)));
   return sarif_message(lines);
 }
 
@@ -115,29 +117,30 @@ class RuleList {
 Json sarif_result(const Incident& incident, const RenderOptions& options, RuleList& rules) {
   const Crash& crash = *incident.example;
   const Finding* cause = cause_of(crash);
+  const std::string& root = options.working_directory;
   const std::string rule = printable(cause == nullptr ? kRuleWithoutFinding : cause->id);
   const Json fingerprint = {{kFingerprintName, printable(crash.signature.id)}};
   Json result = {{"ruleId", rule},
                  {"ruleIndex", rules.index_of(rule)},
                  {"level", incident.known() ? "note" : "error"},
                  {"message", result_message(incident)},
-                 {"locations", Json::array({result_location(crash)})},
+                 {"locations", Json::array({result_location(crash, root)})},
                  {"fingerprints", fingerprint},
                  {"partialFingerprints", fingerprint},
                  {"occurrenceCount", incident.count()},
                  {"properties", {{"signature", printable(crash.signature.text)}}}};
   if (options.baseline) result["baselineState"] = incident.known() ? "unchanged" : "new";
   if (cause != nullptr) result["properties"]["confidence"] = name_of(cause->confidence);
-  if (!crash.focus_frames().empty()) result["stacks"] = Json::array({sarif_stack(crash.focus_frames())});
+  if (!crash.focus_frames().empty()) result["stacks"] = Json::array({sarif_stack(crash.focus_frames(), root)});
   return result;
 }
 
-Json sarif_invocation(const Report& report) {
+Json sarif_invocation(const Report& report, std::string_view root) {
   Json notifications = Json::array();
   for (const InputError& error : report.errors) {
     notifications.push_back({{"level", "error"},
                              {"message", sarif_message({error.source + ": " + error.message})},
-                             {"locations", Json::array({file_location(error.source)})}});
+                             {"locations", Json::array({file_location(error.source, root)})}});
   }
   return {{"executionSuccessful", report.errors.empty()}, {"toolExecutionNotifications", std::move(notifications)}};
 }
@@ -150,7 +153,7 @@ std::string as_sarif(const Report& report, const RenderOptions& options) {
   for (const Incident& incident : incidents_of(report)) results.push_back(sarif_result(incident, options, rules));
   const Json driver = {{"name", "coretriage"}, {"version", version()}, {"rules", rules.json()}};
   Json run = {{"tool", {{"driver", driver}}},
-              {"invocations", Json::array({sarif_invocation(report)})},
+              {"invocations", Json::array({sarif_invocation(report, options.working_directory)})},
               {"results", std::move(results)}};
   const Json log = {{"$schema", kSarifSchema}, {"version", "2.1.0"}, {"runs", Json::array({std::move(run)})}};
   return log.dump(2) + '\n';

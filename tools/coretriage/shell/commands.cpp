@@ -53,6 +53,9 @@ void refuse_to_run(Session& /*session*/, Words /*words*/) {
   throw Error("the program has ended: a crash can be read, but not run or stepped");
 }
 
+/// Scripts for gdb begin with lines such as "set pagination off".
+void ignore_setting(Session& session, Words /*words*/) { session.say("Ignored: the shell has no settings."); }
+
 void leave_shell(Session& session, Words /*words*/) { session.finished = true; }
 
 void show_help(Session& session, Words words);
@@ -63,10 +66,10 @@ constexpr auto kShellCommands = std::to_array<ShellCommand>({
     {"bt,backtrace,where,thread backtrace", "[N|-N|full|all]",
      "the stack: its inner or outer N frames, with variables, or of all", show_backtrace},
     {"thread apply all", "bt [N]", "every stack", show_all_backtraces},
-    {"frame,f,frame select,frame info,info frame", "[N]", "show or select a frame", choose_frame},
+    {"frame,f,frame select,frame info,info frame,info line,info source", "[N]", "show or select a frame", choose_frame},
     {"up", "[N]", "select the caller", frame_up},
     {"down", "[N]", "select the callee", frame_down},
-    {"list,l,source list", "[LINE]", "the frame's source; again for the next lines", list_source},
+    {"list,l,source list", "[LINE[,LAST]]", "the frame's source; again for the next lines", list_source},
     {"info threads,thread list,info records,info cores,ascend info cores,ascend info blocks", "",
      "the threads, cores or sanitizer records", show_units},
     {"thread,t,thread select,record,core", "[ID|N]", "select one by id or name, or by its number in that list",
@@ -91,6 +94,7 @@ constexpr auto kShellCommands = std::to_array<ShellCommand>({
     {"explain", "CODE|NAME", "what an error code, error bit or finding means", explain_terms},
     {"help,h", "[COMMAND]", "this list, or a command's other names", show_help},
     {"quit,q,exit", "", "leave", leave_shell},
+    {"set,settings", "", "", ignore_setting},
     {"run,r,continue,c,step,s,next,n,finish,break,b", "", "", refuse_to_run},
 });
 

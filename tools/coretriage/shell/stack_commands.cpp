@@ -12,6 +12,7 @@ namespace {
 
 constexpr std::uint32_t kFrameSourceRadius = 3;
 constexpr std::uint32_t kListRadius = 5;
+constexpr std::uint32_t kMaxListedLines = 1000;
 
 void print_selected_frame(Session& session) {
   const Frame& frame = session.frame();
@@ -34,6 +35,30 @@ void print_frames_with_locals(Session& session, std::size_t first, std::size_t l
       session.say(error.what());
     }
   }
+}
+
+void drop_lines_before(Excerpt& excerpt, std::uint32_t line) {
+  if (excerpt.first_line >= line) return;
+  excerpt.lines.erase(excerpt.lines.begin(), excerpt.lines.begin() + (line - excerpt.first_line));
+  excerpt.first_line = line;
+}
+
+void print_listing(Session& session, const Excerpt& excerpt) {
+  session.print().source(excerpt, session.frame().line);
+  session.listed_to = excerpt.first_line + static_cast<std::uint32_t>(excerpt.lines.size()) - 1;
+}
+
+void list_range(Session& session, const std::string& range) {
+  const std::size_t comma = range.find(',');
+  const auto line_number = [](const std::string& word) {
+    return static_cast<std::uint32_t>(std::min<std::uint64_t>(require_number(word, "a line number"), INT32_MAX));
+  };
+  const std::uint32_t first = line_number(range.substr(0, comma));
+  const std::uint32_t last = line_number(range.substr(comma + 1));
+  auto excerpt = first <= last ? session.source(first, std::min(last - first, kMaxListedLines)) : std::nullopt;
+  if (!excerpt) throw Error(fmt::format("lines {} of {} are not at hand", range, session.frame().file));
+  drop_lines_before(*excerpt, first);
+  print_listing(session, *excerpt);
 }
 
 bool select_named_unit(Session& session, const std::string& name) {
@@ -83,7 +108,8 @@ void show_all_backtraces(Session& session, Words words) {
   if (!words.empty() && words.front() != "bt" && words.front() != "backtrace" && words.front() != "where") {
     throw Error("only 'bt' can be applied to all threads");
   }
-  const std::size_t limit = words.empty() ? SIZE_MAX : optional_number(words.subspan(1), "a number of frames", SIZE_MAX);
+  const std::size_t limit =
+      words.empty() ? SIZE_MAX : optional_number(words.subspan(1), "a number of frames", SIZE_MAX);
   const Unit& selected = session.unit();
   for (const Unit& unit : session.units()) {
     if (&unit != &session.units().front()) session.out() << '\n';
@@ -113,21 +139,19 @@ void frame_down(Session& session, Words words) {
 void list_source(Session& session, Words words) {
   const Frame& frame = session.frame();
   if (frame.line == 0) throw Error("this frame has no source line: its code was built without -g");
+  if (!words.empty() && words.front().find(',') != std::string::npos) return list_range(session, words.front());
   const std::uint64_t next = session.listed_to == 0 ? frame.line : std::uint64_t{session.listed_to} + kListRadius + 1;
-  const auto centre = static_cast<std::uint32_t>(std::min<std::uint64_t>(optional_number(words, "a line number", next), INT32_MAX));
+  const auto centre =
+      static_cast<std::uint32_t>(std::min<std::uint64_t>(optional_number(words, "a line number", next), INT32_MAX));
   auto excerpt = session.source(centre, kListRadius);
   if (!excerpt && words.empty() && session.listed_to != 0) {
     // Near the end of the file the middle line does not exist, but a few before it may.
     excerpt = session.source(session.listed_to + 1, kListRadius);
-    if (excerpt && excerpt->first_line <= session.listed_to) {
-      excerpt->lines.erase(excerpt->lines.begin(), excerpt->lines.begin() + (session.listed_to + 1 - excerpt->first_line));
-      excerpt->first_line = session.listed_to + 1;
-    }
+    if (excerpt) drop_lines_before(*excerpt, session.listed_to + 1);
   }
   if (!excerpt && session.source(frame.line, 0)) throw Error("there are no more lines of " + frame.file);
   if (!excerpt) throw Error("the source " + frame.file + " is not at hand; --source-map OLD=NEW says where it is");
-  session.print().source(*excerpt, frame.line);
-  session.listed_to = excerpt->first_line + static_cast<std::uint32_t>(excerpt->lines.size()) - 1;
+  print_listing(session, *excerpt);
 }
 
 void show_units(Session& session, Words /*words*/) { session.print().units(session.units(), session.unit().name); }
@@ -159,7 +183,9 @@ void show_npu_summary(Session& session, Words /*words*/) {
   session.print().launch(crash);
 }
 
-void show_crashes(Session& session, Words /*words*/) { session.print().crashes(session.crashes(), session.crash_index()); }
+void show_crashes(Session& session, Words /*words*/) {
+  session.print().crashes(session.crashes(), session.crash_index());
+}
 
 void choose_crash(Session& session, Words words) {
   const std::uint64_t number = optional_number(words, "a crash number", session.crash_index() + 1);

@@ -24,7 +24,8 @@ bool register_is_named(const Register& reg, const std::string& name) {
 Register find_register(const std::vector<Register>& registers, std::string_view word) {
   const std::string name = lower_case(word.substr(word.starts_with('$') ? 1 : 0));
   const auto found = std::ranges::find_if(registers, [&](const Register& reg) { return register_is_named(reg, name); });
-  if (found == registers.end()) throw Error(fmt::format("there is no register '{}'; 'info registers' lists them", word));
+  if (found == registers.end())
+    throw Error(fmt::format("there is no register '{}'; 'info registers' lists them", word));
   return *found;
 }
 
@@ -78,7 +79,10 @@ void show_arguments(Session& session, Words /*words*/) {
 
 void print_value(Session& session, Words words) {
   if (!words.empty() && words.front().starts_with('/')) words = words.subspan(1);
-  if (words.size() != 1) throw Error("print takes one variable or $register; it evaluates no expressions");
+  if (words.size() != 1 || words.front().find_first_of("*&.[(+-") != std::string::npos) {
+    throw Error(
+        "print takes one variable or $register and evaluates no expressions; 'x' reads what a pointer points at");
+  }
   if (words.front().starts_with('$')) {
     show_registers(session, words);
   } else {
@@ -87,6 +91,7 @@ void print_value(Session& session, Words words) {
 }
 
 void show_disassembly(Session& session, Words words) {
+  if (!words.empty() && words.front().starts_with('/')) words = words.subspan(1);
   const std::uint64_t neighbours = optional_number(words, "a number of instructions", kDefaultNeighbours);
   const auto instructions =
       session.dump().disassemble(session.unit().name, session.frame_index(), std::min(neighbours, kMaxNeighbours));
