@@ -2,6 +2,8 @@
 
 #include <fmt/core.h>
 
+#include <utility>
+
 #include "coretriage/error.h"
 #include "host/crash_reader.h"
 #include "host/locals/locals.h"
@@ -12,12 +14,30 @@ namespace {
 
 constexpr std::uint64_t kMaxMemoryReadBytes = 16 << 20;
 
+/// What is kept of a frame once the crash has been handed over.
+struct FramePlace {
+  std::optional<Address> pc;
+  FoundBy found_by;
+};
+
 class HostDump : public Dump {
  public:
   HostDump(const io::Input& input, symbols::Symbolizer& symbolizer)
-      : process_(input, symbolizer), unwinder_(process_), reading_(read_crash(process_, unwinder_)) {}
+      : process_(input, symbolizer), unwinder_(process_), reading_(read_crash(process_, unwinder_)) {
+    for (const Unit& unit : reading_.crash.threads) {
+      std::vector<FramePlace> places;
+      places.reserve(unit.frames.size());
+      for (const Frame& frame : unit.frames) places.push_back({frame.pc, frame.found_by});
+      places_.try_emplace(unit.name, std::move(places));
+    }
+  }
 
-  Crash crash() override { return reading_.crash; }
+  /// Moved out, not copied: it can hold a million frames, and is seldom asked for twice.
+  Crash crash() override {
+    if (!std::exchange(crash_taken_, true)) return std::move(reading_.crash);
+    Unwinder fresh(process_);
+    return read_crash(process_, fresh).crash;
+  }
 
   std::vector<Register> registers(std::string_view unit) override {
     const ThreadState& thread = *links_of(unit).state;
@@ -38,7 +58,8 @@ class HostDump : public Dump {
     const std::size_t count = process_.copy(request.address, bytes);
     read.hex = io::to_hex(std::span(bytes).first(count));
     if (count < bytes.size()) {
-      read.refusal = fmt::format("{} {}", hex(request.address + count), process_.why_unreadable(request.address + count));
+      read.refusal =
+          fmt::format("{} {}", hex(request.address + count), process_.why_unreadable(request.address + count));
     } else if (count < request.length) {
       read.refusal = fmt::format("one read is limited to {}", byte_size(kMaxMemoryReadBytes));
     }
@@ -46,9 +67,10 @@ class HostDump : public Dump {
   }
 
   std::vector<Variable> locals(std::string_view unit, std::size_t index) override {
-    const Frame& frame = frame_of(unit, index);
-    if (!frame.language.empty()) throw Error(fmt::format("the variables of {} frames are not shown", frame.language));
-    if (frame.found_by == FoundBy::tail_call) throw Error("the function ended in a tail call, so its variables are gone");
+    const FramePlace& frame = frame_of(unit, index);
+    if (frame.found_by == FoundBy::interpreter) throw Error("the variables of python frames are not shown");
+    if (frame.found_by == FoundBy::tail_call)
+      throw Error("the function ended in a tail call, so its variables are gone");
     const ThreadLinks& links = links_of(unit);
     const FrameSource source = links.sources[index];
     std::vector<locals::Activation> calls;
@@ -81,9 +103,9 @@ class HostDump : public Dump {
     return found->second;
   }
 
-  [[nodiscard]] const Frame& frame_of(std::string_view unit, std::size_t index) const {
+  [[nodiscard]] const FramePlace& frame_of(std::string_view unit, std::size_t index) const {
     const std::size_t linked = links_of(unit).sources.size();
-    const std::vector<Frame>& frames = reading_.crash.find_unit(unit)->frames;
+    const std::vector<FramePlace>& frames = places_.find(unit)->second;
     // A damaged core can give two threads one id, and then the two may differ.
     const std::size_t count = std::min(linked, frames.size());
     if (index >= count) throw Error(fmt::format("thread {} has {}", unit, counted(count, "frame")));
@@ -93,6 +115,8 @@ class HostDump : public Dump {
   Process process_;
   Unwinder unwinder_;
   CrashReading reading_;
+  std::map<std::string, std::vector<FramePlace>, std::less<>> places_;
+  bool crash_taken_ = false;
 };
 
 }  // namespace

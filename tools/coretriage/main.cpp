@@ -1,8 +1,7 @@
-#include <malloc.h>
-
 #include <csignal>
 #include <exception>
 
+#include "allocator.h"
 #include "arguments.h"
 #include "bundle_command.h"
 #include "console.h"
@@ -28,15 +27,6 @@ void clean_up_on_signals() {
     // What the caller ignores, as nohup does, stays ignored.
     if (std::signal(signal, clean_up_and_die) == SIG_IGN) std::signal(signal, SIG_IGN);
   }
-}
-
-/// Page faults are a third of the time on a core with many threads, so freed memory is kept for reuse.
-void tune_allocator() {
-#ifdef __GLIBC__
-  mallopt(M_MMAP_THRESHOLD, 16 << 20);
-  mallopt(M_TRIM_THRESHOLD, 32 << 20);
-  mallopt(M_TOP_PAD, 1 << 20);
-#endif
 }
 
 int dispatch(const Arguments& arguments) {
