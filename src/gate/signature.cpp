@@ -12,6 +12,7 @@
 #include "gate/stable_names.h"
 #include "gate/stack_summary.h"
 #include "io/bytes.h"
+#include "model/deadlock.h"
 #include "model/log_fields.h"
 #include "model/text.h"
 
@@ -29,12 +30,6 @@ Parts parts_of(std::string fault, std::vector<std::string> functions) {
   functions.resize(std::min(functions.size(), kSignatureFunctions));
   functions.insert(functions.begin(), fault.empty() ? std::string(kUnknownReason) : std::move(fault));
   return functions;
-}
-
-/// A deadlock outranks whatever was done to get its core, but not a fault of another thread.
-bool is_deadlocked(const Crash& crash) {
-  const HostFacts& host = crash.host;
-  return !host.deadlock.empty() && !crash.fault_address && host.abort_message.empty() && host.exception_type.empty();
 }
 
 /// The innermost function of each of the threads, in no thread's order.
@@ -69,7 +64,7 @@ std::vector<std::string> thread_functions(const Crash& crash) {
 }
 
 Parts host_parts(const Crash& crash) {
-  if (is_deadlocked(crash)) return deadlock_parts(crash);
+  if (deadlock_is_the_cause(crash)) return deadlock_parts(crash);
   std::vector<std::string> functions = thread_functions(crash);
   if (functions.empty()) {
     const std::string program = crash.host.command.substr(0, crash.host.command.find(' '));

@@ -8,6 +8,8 @@
 #include "host/exception.h"
 #include "host/libc_evidence.h"
 #include "host/mutexes.h"
+#include "host/overflowed_stack.h"
+#include "model/deadlock.h"
 #include "model/signals.h"
 #include "model/text.h"
 
@@ -20,7 +22,8 @@ struct SignalledThread {
 };
 
 /// The kernel lists it first. In a snapshot it is whichever thread hangs in a crash handler, if one does.
-SignalledThread find_signalled_thread(const Process& process, Unwinder& unwinder, std::span<const MachineStack> stacks) {
+SignalledThread find_signalled_thread(const Process& process, Unwinder& unwinder,
+                                      std::span<const MachineStack> stacks) {
   const std::vector<ThreadState>& threads = process.notes().threads;
   for (std::size_t index = 0; index < threads.size(); ++index) {
     const FirstSignal signal = find_first_signal(process, unwinder, threads[index], stacks[index]);
@@ -35,7 +38,8 @@ void describe_signal(const Process& process, const StoppedThread& thread, Crash&
   crash.stop_reason = process.notes().timed_out ? kHangReason : kSnapshotReason;
   if (signal.number != 0) crash.stop_reason = signal_name(signal.number);
   crash.fault_address = signal.address;
-  if (const int last = final_signal(thread.state); last != 0 && last != signal.number) host.final_signal = signal_name(last);
+  if (const int last = final_signal(thread.state); last != 0 && last != signal.number)
+    host.final_signal = signal_name(last);
   if (signal.sender) {
     host.sender_pid = signal.sender->pid;
     host.sender_uid = signal.sender->uid;
@@ -51,19 +55,28 @@ void describe_signal(const Process& process, const StoppedThread& thread, Crash&
 }
 
 /// A signal that only served to take the core says nothing about where the trouble is.
-void focus_on_deadlock(Crash& crash, const FirstSignal& signal) {
-  const std::vector<std::string>& cycle = crash.host.deadlock;
-  const bool sent_from_outside = signal.sender && signal.sender->pid != crash.pid;
-  if (cycle.empty() || (signal.number != 0 && signal.number != SIGQUIT && !sent_from_outside)) return;
-  crash.focus = cycle.front();
+void focus_on_deadlock(Crash& crash) {
+  if (!deadlock_is_the_cause(crash)) return;
+  crash.focus = crash.host.deadlock.front();
   const auto focus = std::ranges::find(crash.threads, crash.focus, &Unit::name);
   std::rotate(crash.threads.begin(), focus, focus + 1);
 }
 
 std::string truncation_warning(const CoreFile& core) {
-  return fmt::format("the core is truncated: {} of {} are missing ({} bytes), so stacks may end early. Raise the size limit "
+  return fmt::format(
+      "the core is truncated: {} of {} are missing ({} bytes), so stacks may end early. Raise the size limit "
       "(ulimit -c unlimited; ProcessSizeMax and ExternalSizeMax for systemd-coredump), or free disk space",
       byte_size(core.missing_bytes()), byte_size(core.size() + core.missing_bytes()), core.missing_bytes());
+}
+
+std::string with_build_id(const Module& module) {
+  return module.build_id.empty() ? module.path : fmt::format("{} (build id {})", module.path, module.build_id);
+}
+
+std::string missing_warning(const LoadedModule& module) {
+  return fmt::format("{} was not found{}. Name it among the inputs, or use --sysroot or --search",
+                     with_build_id(module.report),
+                     module.deleted ? ": it was deleted or replaced while the program ran" : "");
 }
 
 void describe_modules(const Process& process, Crash& crash) {
@@ -71,12 +84,20 @@ void describe_modules(const Process& process, Crash& crash) {
   for (const Unit& unit : crash.threads) {
     for (const Frame& frame : unit.frames) with_frames.insert(frame.module);
   }
+  std::vector<std::string> missing_aside;
   for (const LoadedModule& module : process.modules().modules()) {
     Module& report = crash.modules.emplace_back(module.report);
+    if (report.status == "missing" && (module.executable || with_frames.contains(report.path))) {
+      crash.warnings.push_back(missing_warning(module));
+    } else if (report.status == "missing") {
+      missing_aside.push_back(with_build_id(report));
+    }
     if (!module.binary || !with_frames.contains(report.path)) continue;
     report.debug_info = module.binary->has_debug_info();
     for (std::string& warning : module.binary->warnings()) crash.warnings.push_back(std::move(warning));
   }
+  if (!missing_aside.empty())
+    crash.warnings.push_back("no frame shown is in these files, which were not found: " + join(missing_aside, ", "));
   if (const LoadedModule* program = process.modules().executable()) crash.host.executable = program->report.path;
 }
 
@@ -112,6 +133,7 @@ CrashReading read_crash(const Process& process, Unwinder& unwinder) {
       }
       const FrameCursor cursor = unwinder.state_of(state, signalled.signal.call).cursor;
       describe_signal(process, {state, stacks[index], backtrace, signalled.signal, cursor}, crash);
+      if (crash.host.fault.stack_exhausted) show_recursion_once(backtrace);
       if (signalled.signal.number != 0) unit.stop_reason = crash.stop_reason;
       crash.focus = unit.name;
     }
@@ -122,7 +144,7 @@ CrashReading read_crash(const Process& process, Unwinder& unwinder) {
   const auto first = crash.threads.begin() + static_cast<std::ptrdiff_t>(signalled.index);
   std::rotate(crash.threads.begin(), first, first + 1);
   crash.host.deadlock = find_deadlock(crash.threads);
-  focus_on_deadlock(crash, signalled.signal);
+  focus_on_deadlock(crash);
 
   if (process.core().missing_bytes() != 0) crash.warnings.push_back(truncation_warning(process.core()));
   crash.warnings.insert(crash.warnings.end(), process.warnings().begin(), process.warnings().end());

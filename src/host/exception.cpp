@@ -3,6 +3,7 @@
 
 #include "host/exception.h"
 
+#include "host/disassembly/getter.h"
 #include "model/names.h"
 #include "model/text.h"
 
@@ -11,6 +12,7 @@ namespace {
 
 constexpr Address kPointerSize = sizeof(Address);
 constexpr Address kTypeBeforeHeader = 80;
+constexpr Address kReferencesBeforeHeader = 96;
 constexpr Address kHandlerCountBeforeHeader = 40;
 constexpr Address kObjectAfterHeader = 32;
 constexpr std::uint64_t kGnuClass = 0x474e5543432b2b00;
@@ -21,17 +23,38 @@ constexpr std::uint64_t kMaxSearchedBytes = 64 << 10;
 constexpr std::size_t kMaxExceptionText = 8000;
 constexpr int kMaxVisitedTypes = 100;
 
+bool has_frame_of(const StoppedThread& thread, std::initializer_list<std::string_view> functions) {
+  return std::ranges::any_of(thread.backtrace.frames,
+                             [&](const Frame& frame) { return is_any_of(frame.function, functions); });
+}
+
+/// Whether an exception led to the end for certain. std::terminate is also called without one.
+bool is_throwing(const StoppedThread& thread) {
+  return has_frame_of(thread, {"__cxa_throw", "__cxa_rethrow", "std::rethrow_exception", "__cxa_call_terminate",
+                               "__clang_call_terminate", "__gxx_personality_v0"});
+}
+
+/// Without the C++ library's file its functions have no names, but it aborts only in std::terminate, or in its checks.
+bool aborted_in_missing_runtime(const Process& process, const StoppedThread& thread) {
+  const std::span<const MachineFrame> calls = thread.calls();
+  const LoadedModule* libc = process.modules().module_at(calls.front().pc);
+  for (const MachineFrame& call : calls) {
+    const LoadedModule* module = process.modules().module_at(call.site());
+    if (module == libc) continue;
+    return module != nullptr && !module->binary &&
+           starts_with_any(base_name(module->report.path), {"libstdc++", "libc++"});
+  }
+  return false;
+}
+
 /// A handler that aborts has a live exception too, but that one was caught.
 bool is_terminating(const StoppedThread& thread) {
-  return std::ranges::any_of(thread.backtrace.frames, [](const Frame& frame) {
-    return is_any_of(frame.function, {"std::terminate", "__cxxabiv1::__terminate", "__cxa_call_terminate", "__cxa_throw",
-                                      "__cxa_rethrow", "__clang_call_terminate", "__gxx_personality_v0"}) ||
-           contains(frame.function, "__verbose_terminate_handler");
-  });
+  return is_throwing(thread) ||
+         has_frame_of(thread, {"std::terminate", "__cxxabiv1::__terminate", "__gnu_cxx::__verbose_terminate_handler"});
 }
 
 /// The header of the thrown object, if `header` is that of an exception that is being handled. std::terminate counts
-/// as a handler; an exception that was caught earlier has none left.
+/// as a handler. One that was caught earlier can look the same, since it is freed with its last handler still counted.
 std::optional<Address> live_exception_at(const Process& process, Address header) {
   const std::uint64_t kind = process.core().word(header).value_or(0);
   const std::uint64_t runtime = kind & ~kRethrownFlag;
@@ -39,8 +62,14 @@ std::optional<Address> live_exception_at(const Process& process, Address header)
   constexpr std::int32_t kMaxHandlers = 1000;
   const std::int32_t handlers = process.read<std::int32_t>(header - kHandlerCountBeforeHeader).value_or(0);
   if (handlers == 0 || handlers > kMaxHandlers || handlers < -kMaxHandlers) return std::nullopt;
-  if ((kind & kRethrownFlag) == 0) return header;
-  const std::optional<Address> object = process.word(header - kTypeBeforeHeader - (runtime == kClangClass ? kPointerSize : 0));
+  if ((kind & kRethrownFlag) == 0) {
+    // The count of references opens the allocation, so free overwrites it.
+    const std::int32_t references =
+        runtime == kGnuClass ? process.read<std::int32_t>(header - kReferencesBeforeHeader).value_or(0) : 1;
+    return references > 0 && references <= kMaxHandlers ? std::optional(header) : std::nullopt;
+  }
+  const std::optional<Address> object =
+      process.word(header - kTypeBeforeHeader - (runtime == kClangClass ? kPointerSize : 0));
   return object ? std::optional(*object - kObjectAfterHeader) : std::nullopt;
 }
 
@@ -54,20 +83,23 @@ std::optional<Address> search_for_exception(const Process& process, Address star
 }
 
 /// The run time's thread-local record points at the newest exception. Where the library was loaded late, and its
-/// thread-local data is on the heap, the stack has a copy.
+/// thread-local data is on the heap, the stack has a copy; but it also keeps those of exceptions long gone.
 std::optional<Address> find_exception(const Process& process, const StoppedThread& thread) {
   constexpr Address kStaticTlsReach = 4096;
   const Address tls = thread.state.thread_pointer.value_or(0);
   if (const Segment* segment = process.core().segment_at(tls)) {
     const bool lies_below = process.architecture().machine == EM_X86_64;
     const Address start = lies_below ? tls - std::min(kStaticTlsReach, tls - segment->start) : tls;
-    if (const auto header = search_for_exception(process, start, lies_below ? tls : tls + kStaticTlsReach)) return header;
+    if (const auto header = search_for_exception(process, start, lies_below ? tls : tls + kStaticTlsReach))
+      return header;
   }
+  if (!is_throwing(thread) && !aborted_in_missing_runtime(process, thread)) return std::nullopt;
   return search_for_exception(process, thread.cursor.frame.sp, thread.cursor.frame.sp + kMaxSearchedBytes);
 }
 
 std::string mangled_name(const Process& process, Address type) {
-  const std::string name = process.c_string(process.word(type + kPointerSize).value_or(0), kMaxExceptionText).value_or("");
+  const std::string name =
+      process.c_string(process.word(type + kPointerSize).value_or(0), kMaxExceptionText).value_or("");
   return name.starts_with('*') ? name.substr(1) : name;
 }
 
@@ -83,7 +115,8 @@ std::vector<BaseClass> bases_of(const Process& process, const BaseClass& derived
   const Address fields = derived.type + 2 * kPointerSize;
   if (contains(kind, "__si_class_type_info")) return {{process.word(fields).value_or(0), derived.offset}};
   std::vector<BaseClass> bases;
-  const std::uint32_t count = contains(kind, "__vmi_class_type_info") ? process.read<std::uint32_t>(fields + 4).value_or(0) : 0;
+  const std::uint32_t count =
+      contains(kind, "__vmi_class_type_info") ? process.read<std::uint32_t>(fields + 4).value_or(0) : 0;
   for (Address index = 0; index < std::min<Address>(count, kMaxVisitedTypes); ++index) {
     const Address entry = fields + kPointerSize + index * 2 * kPointerSize;
     const std::uint64_t flags = process.word(entry + kPointerSize).value_or(1);
@@ -93,7 +126,8 @@ std::vector<BaseClass> bases_of(const Process& process, const BaseClass& derived
 }
 
 /// Where in an object of that type one of the named classes lies.
-std::optional<Address> offset_of_base(const Process& process, Address type, std::initializer_list<std::string_view> names) {
+std::optional<Address> offset_of_base(const Process& process, Address type,
+                                      std::initializer_list<std::string_view> names) {
   std::vector<BaseClass> pending{{type, 0}};
   for (int visited = 0; !pending.empty() && visited < kMaxVisitedTypes; ++visited) {
     const BaseClass next = pending.back();
@@ -116,24 +150,19 @@ std::string string_object_at(const Process& process, Address address) {
   return std::min<std::uint64_t>(length, kMaxExceptionText) == text.size() ? text : "";
 }
 
-/// The string that a what() of the form `return "text";` returns on x86-64.
-std::string literal_returned_by(const Process& process, Address function) {
-  std::string_view code = io::as_text(process.view(function, 32));
-  const auto consume = [&](std::string_view bytes) {
-    const bool present = code.starts_with(bytes);
-    if (present) code.remove_prefix(bytes.size());
-    return present;
-  };
-  const char* first_byte = code.data();
-  consume("\xf3\x0f\x1e\xfa");                  // endbr64
-  consume("\x55\x48\x89\xe5\x48\x89\x7d\xf8");  // The prologue of unoptimised code.
-  const bool relative = consume("\x48\x8d\x05");
-  if ((!relative && !consume("\xb8")) || code.size() < sizeof(std::int32_t)) return {};
-  auto text = static_cast<Address>(io::ByteReader(io::as_bytes(code), "code").i32());
-  code.remove_prefix(sizeof(std::int32_t));
-  if (relative) text += function + static_cast<Address>(code.data() - first_byte);
-  consume("\x5d");
-  return consume("\xc3") ? process.c_string(text, kMaxExceptionText).value_or("") : "";
+/// The text of a std::runtime_error or std::logic_error, if that is what lies here: its length is stored before it.
+std::string standard_message_at(const Process& process, Address fields) {
+  constexpr Address kLengthBeforeText = 24;
+  const std::string text = text_behind(process, fields);
+  const std::uint64_t length = process.word(process.word(fields).value_or(0) - kLengthBeforeText).value_or(0);
+  return std::min<std::uint64_t>(length, kMaxExceptionText) == text.size() ? text : "";
+}
+
+/// A class of the user's that keeps one std::string, at its start, keeps its message there. PyTorch's has more.
+std::string leading_string(const Process& process, Address type, Address fields) {
+  constexpr Address kStringSize = 32;
+  const bool has_second = !string_object_at(process, fields + kStringSize).empty();
+  return has_second && !offset_of_base(process, type, {"N3c105ErrorE"}) ? "" : string_object_at(process, fields);
 }
 
 std::string message_of(const Process& process, Address type, Address object) {
@@ -142,26 +171,28 @@ std::string message_of(const Process& process, Address type, Address object) {
   if (name == "i") return std::to_string(process.read<std::int32_t>(object).value_or(0));
   if (name.starts_with("NSt7__cxx1112basic_stringIc")) return string_object_at(process, object);
   const std::optional<Address> base = offset_of_base(process, type, {"St9exception"});
-  if (!base) return {};
-  const Address what = process.word(process.word(object + *base).value_or(0) + 2 * kPointerSize).value_or(0);
-  std::string message = process.architecture().machine == EM_X86_64 ? literal_returned_by(process, what) : "";
-  if (!message.empty()) return message;
-  if (const auto error = offset_of_base(process, type, {"St13runtime_error", "St11logic_error"})) {
-    return text_behind(process, object + *error + kPointerSize);
+  // The names of the standard classes are in the library's file, which may be missing.
+  if (!base) return standard_message_at(process, object + kPointerSize);
+  const Address exception = object + *base;
+  const Address what = process.word(process.word(exception).value_or(0) + 2 * kPointerSize).value_or(0);
+  if (const auto text = disassembly::result_of_getter(process, process.architecture().machine, what, exception)) {
+    return process.c_string(*text, kMaxExceptionText).value_or("");
   }
-  // Classes that derive straight from std::exception, such as c10::Error, start with their message.
-  return string_object_at(process, object + *base + kPointerSize);
+  const std::string message = standard_message_at(process, exception + kPointerSize);
+  return message.empty() ? leading_string(process, type, exception + kPointerSize) : message;
 }
 
 }  // namespace
 
 std::optional<UncaughtException> read_uncaught_exception(const Process& process, const StoppedThread& thread) {
-  const std::optional<Address> header = is_terminating(thread) ? find_exception(process, thread) : std::nullopt;
+  const std::optional<Address> header = is_terminating(thread) || aborted_in_missing_runtime(process, thread)
+                                            ? find_exception(process, thread)
+                                            : std::nullopt;
   const std::optional<Address> type = header ? process.word(*header - kTypeBeforeHeader) : std::nullopt;
   if (!type) return std::nullopt;
   const std::string name = mangled_name(process, *type);
-  if (name.empty()) return std::nullopt;
-  return UncaughtException{demangle_type(name), message_of(process, *type, *header + kObjectAfterHeader)};
+  return UncaughtException{name.empty() ? "(a type named in a missing file)" : demangle_type(name),
+                           message_of(process, *type, *header + kObjectAfterHeader)};
 }
 
 }  // namespace coretriage::host

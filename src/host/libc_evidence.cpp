@@ -2,6 +2,7 @@
 
 #include <set>
 
+#include "model/names.h"
 #include "model/text.h"
 
 namespace coretriage::host {
@@ -26,10 +27,20 @@ std::string search_for_message(const Process& process) {
     for (std::uint64_t offset = 0; offset < segment.bytes.size() && ++searched < kMaxSearchedPages; offset += page) {
       if (process.read<std::uint32_t>(segment.start + offset) != page) continue;
       std::string text = message_at(process, segment.start + offset);
-      if (text.ends_with('\n') && contains_any(text, {"Assertion `", "(): ", "*** ", "corrupt", "Fatal glibc"})) return text;
+      if (text.ends_with('\n') && contains_any(text, {"Assertion `", "(): ", "*** ", "corrupt", "Fatal glibc"}))
+        return text;
     }
   }
   return {};
+}
+
+/// glibc never clears its message, so one may be left from an abort that the program survived, as tests do.
+bool aborted_from_outside_libc(const StoppedThread& thread) {
+  const std::vector<Frame>& frames = thread.backtrace.frames;
+  const auto abort = std::ranges::find_if(
+      frames, [](const Frame& frame) { return !frame.after_fault && libc_name(frame.function) == "abort"; });
+  return abort != frames.end() && abort + 1 != frames.end() && abort[1].found_by == FoundBy::cfi &&
+         abort[1].module != abort->module;
 }
 
 /// printf walks along its format, so the stack has pointers into the middle of it too.
@@ -46,9 +57,11 @@ Address start_of_string(const Process& process, Address inside) {
 }  // namespace
 
 std::string read_abort_message(const Process& process, const StoppedThread& thread) {
+  if (aborted_from_outside_libc(thread)) return {};
   // The innermost frame is in libc, or in the static program that holds it.
   const LoadedModule* libc = process.modules().open_at(thread.cursor.frame.pc);
-  const std::optional<symbols::Symbol> pointer = libc != nullptr && libc->binary ? libc->binary->find_symbol("__abort_msg") : std::nullopt;
+  const std::optional<symbols::Symbol> pointer =
+      libc != nullptr && libc->binary ? libc->binary->find_symbol("__abort_msg") : std::nullopt;
   if (!pointer) return std::string(trim(search_for_message(process)));
   const Address record = process.word(*libc->bias + pointer->address).value_or(0);
   return record == 0 ? "" : std::string(trim(message_at(process, record)));

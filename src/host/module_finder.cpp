@@ -18,9 +18,8 @@ bool is_debug_file(const elf::Image& image) {
 bool is_program(const elf::Image& image) {
   if (image.header().e_type == ET_EXEC) return true;
   const elf::Section* dynamic = image.find_section(".dynamic");
-  return dynamic != nullptr && std::ranges::any_of(parse_dynamic(dynamic->bytes), [](const Elf64_Dyn& entry) {
-           return entry.d_tag == DT_DEBUG;
-         });
+  return dynamic != nullptr && std::ranges::any_of(parse_dynamic(dynamic->bytes),
+                                                   [](const Elf64_Dyn& entry) { return entry.d_tag == DT_DEBUG; });
 }
 
 /// "libfoo.so" for libfoo.so.1.2: the link map names the link, and NT_FILE its target.
@@ -72,18 +71,16 @@ void ModuleFinder::find(LoadedModule& module) {
   if (!found) found = search_paths(module, refused);
   if (found) {
     accept(module, *found);
-    if (named_is_wrong) warnings_.push_back(fmt::format("{}; {} was used instead", refusal(module, *refused), found->path));
+    if (named_is_wrong)
+      warnings_.push_back(fmt::format("{}; {} was used instead", refusal(module, *refused), found->path));
   } else if (refused) {
     module.report.status = "mismatch";
     module.report.file = refused->path;
     module.report.found_build_id = refused->binary->image().build_id();
-    warnings_.push_back(refusal(module, *refused) + ". Supply the file that ran: name it, or use --sysroot or --search");
+    warnings_.push_back(refusal(module, *refused) +
+                        ". Supply the file that ran: name it, or use --sysroot or --search");
   } else {
     module.report.status = "missing";
-    const std::string& id = module.report.build_id;
-    warnings_.push_back(fmt::format("{}{} was not found{}. Name it among the inputs, or use --sysroot or --search",
-                                    module.report.path, id.empty() ? "" : " (build id " + id + ")",
-                                    module.deleted ? ": it was deleted or replaced while the program ran" : ""));
   }
 }
 
@@ -102,7 +99,8 @@ const std::vector<ModuleFinder::Candidate>& ModuleFinder::given() {
   given_.emplace();
   for (const std::string& path : symbolizer_.given()) {
     std::optional<Candidate> candidate = open(path);
-    if (candidate && candidate->binary->image().header().e_machine != elf::kMachineAscend) given_->push_back(std::move(*candidate));
+    if (candidate && candidate->binary->image().header().e_machine != elf::kMachineAscend)
+      given_->push_back(std::move(*candidate));
   }
   return *given_;
 }
@@ -133,6 +131,10 @@ std::optional<ModuleFinder::Candidate> ModuleFinder::search_paths(const LoadedMo
     std::optional<Candidate> candidate = open(path);
     if (candidate && fits(module, candidate->binary->image())) return candidate;
     if (!refused) refused = std::move(candidate);
+  }
+  for (const std::string& path : symbolizer_.search_tree().files_like(std::string(base_name(report.path)))) {
+    std::optional<Candidate> candidate = open(path);
+    if (candidate && fits(module, candidate->binary->image())) return candidate;
   }
   if (report.build_id.empty()) return std::nullopt;
   const std::optional<std::string> download = symbolizer_.download(report.build_id, "executable");
@@ -187,10 +189,12 @@ std::string ModuleFinder::refusal(const LoadedModule& module, const Candidate& c
   } else if (module.report.build_id.empty()) {
     reason = "the core has no build id for it, but its layout in memory was another";
   } else {
-    reason = fmt::format("it has {}, but the core has {}",
-                         image.build_id().empty() ? "no build id" : "build id " + image.build_id(), module.report.build_id);
+    reason =
+        fmt::format("it has {}, but the core has {}",
+                    image.build_id().empty() ? "no build id" : "build id " + image.build_id(), module.report.build_id);
   }
-  if (candidate.path == module.report.path) return fmt::format("{} does not match the core and was refused: {}", candidate.path, reason);
+  if (candidate.path == module.report.path)
+    return fmt::format("{} does not match the core and was refused: {}", candidate.path, reason);
   return fmt::format("{} does not match the core's {} and was refused: {}", candidate.path, module.report.path, reason);
 }
 

@@ -77,6 +77,11 @@ class DebugSearch {
               link.build_id.empty() && base_name(given) != link.name ? std::nullopt : try_file(link, given, ignored))
         return file;
     }
+    const std::string stem =
+        link.name.substr(0, link.name.ends_with(".debug") ? link.name.rfind('.') : std::string::npos);
+    for (const std::string& place : symbolizer_.search_tree().files_like(std::string(base_name(stem)))) {
+      if (auto file = try_file(link, place, ignored)) return file;
+    }
     if (const auto downloaded = symbolizer_.download(link.build_id, "debuginfo")) {
       if (auto file = try_file(link, *downloaded, refusals)) return file;
     }

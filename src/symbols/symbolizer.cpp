@@ -53,6 +53,10 @@ std::vector<std::string> Symbolizer::candidates(const std::string& path, const s
   return found;
 }
 
+const SearchTree& Symbolizer::search_tree() {
+  return search_tree_ ? *search_tree_ : search_tree_.emplace(files_, options_.directories);
+}
+
 std::optional<std::string> Symbolizer::download(const std::string& build_id, const std::string& kind) {
   if (!options_.debuginfod || build_id.empty()) return std::nullopt;
   const auto [answer, fresh] = downloads_.try_emplace(kind + build_id);

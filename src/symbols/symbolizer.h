@@ -10,6 +10,7 @@
 #include "io/files.h"
 #include "symbols/binary.h"
 #include "symbols/cache.h"
+#include "symbols/search_tree.h"
 
 namespace coretriage::symbols {
 
@@ -36,6 +37,8 @@ class Symbolizer {
   /// The given binaries are not among them.
   [[nodiscard]] std::vector<std::string> candidates(const std::string& path, const std::string& build_id,
                                                     const std::string& beside);
+  /// What lies at any depth of the search directories. They are listed on first use: ask only when all else has failed.
+  [[nodiscard]] const SearchTree& search_tree();
   /// Asks the debuginfod servers, if the user allowed it. `kind` is "executable" or "debuginfo".
   [[nodiscard]] std::optional<std::string> download(const std::string& build_id, const std::string& kind);
 
@@ -47,6 +50,7 @@ class Symbolizer {
   SearchOptions options_;
   std::vector<std::string> given_;
   Cache cache_;
+  std::optional<SearchTree> search_tree_;
   std::map<std::string, std::shared_ptr<Binary>> binaries_;
   std::map<std::string, std::optional<std::string>> downloads_;
 };

@@ -1,14 +1,38 @@
 #include "triage/annotate.h"
 
+#include <algorithm>
+
+#include "model/names.h"
 #include "model/text.h"
 #include "symbols/ownership.h"
 
 namespace coretriage::pipeline {
+namespace {
+
+/// A function given to std::set_terminate that aborts is a crash handler too: the line to fix is the thrower's.
+void mark_terminate_handler(std::vector<Frame>& frames) {
+  const auto abort = std::ranges::find_if(frames, [](const Frame& frame) {
+    return frame.origin == Origin::system && libc_name(frame.function) == "abort";
+  });
+  const auto terminate =
+      std::find_if(abort, frames.end(), [](const Frame& frame) { return frame.function == "std::terminate"; });
+  if (terminate == frames.end() ||
+      std::any_of(abort, terminate, [](const Frame& frame) { return frame.signal_trampoline; }))
+    return;
+  const auto above = std::make_reverse_iterator(abort);
+  const auto handler = std::find_if(std::make_reverse_iterator(terminate), above, [](const Frame& frame) {
+    return frame.origin != Origin::system && frame.origin != Origin::unknown;
+  });
+  if (handler != above) std::for_each(frames.begin(), handler.base(), [](Frame& frame) { frame.after_fault = true; });
+}
+
+}  // namespace
 
 void annotate(Crash& crash, Workspace& workspace) {
   const SearchOptions& options = workspace.options.search;
   for_each_stack(crash, [&](std::vector<Frame>& frames) {
     symbols::assign_origins(frames, options);
+    mark_terminate_handler(frames);
     if (options.source_map.empty()) return;
     for (Frame& frame : frames) frame.file = symbols::map_source_path(frame.file, options);
     // The recorded path tells whose code it is, but the user's globs may name the mapped one.

@@ -20,7 +20,8 @@ TEST(HostAarch64, SamplesGiveTheExpectedFrames) {
     SCOPED_TRACE(path("core"));
     for (const bool with_sysroot : {false, true}) {
       std::vector<std::string> arguments{path("core"), path("exe")};
-      if (with_sysroot && std::filesystem::exists(kArmSysroot)) arguments.insert(arguments.end(), {"--sysroot", kArmSysroot});
+      if (with_sysroot && std::filesystem::exists(kArmSysroot))
+        arguments.insert(arguments.end(), {"--sysroot", kArmSysroot});
       const Crash crash = triage_one(arguments);
       EXPECT_EQ(crash.arch, "aarch64");
       EXPECT_EQ(crash.stop_reason, sample["signal"].get<std::string>());
@@ -34,8 +35,9 @@ TEST(HostAarch64, SamplesGiveTheExpectedFrames) {
 
 /// qemu writes the guest's core and then dies of the same signal. Its own core is kept small, and removed.
 std::string core_under_qemu(const std::string& arguments) {
-  must("(ulimit -c unlimited; echo 0 >/proc/self/coredump_filter; exec qemu-aarch64 -s 262144 -L " + std::string(kArmSysroot) +
-       " ./faults " + arguments + ") || true; rm -f core core.*; mv qemu_faults_*.core guest.core");
+  must("(ulimit -c unlimited; echo 0 >/proc/self/coredump_filter; exec qemu-aarch64 -s 262144 -L " +
+       std::string(kArmSysroot) + " ./faults " + arguments +
+       ") || true; rm -f core core.*; mv qemu_faults_*.core guest.core");
   return "guest.core";
 }
 
@@ -45,9 +47,11 @@ TEST(HostAarch64, CausesAreNamedInCoresFromQemu) {
   }
   build_faults("aarch64-linux-gnu-g++", "-O2 -mbranch-protection=pac-ret");
   const std::vector<std::pair<std::string, std::string>> cases{
-      {"null_read", "null-dereference"}, {"null_read abort", "null-dereference"}, {"null_call", "bad-function-pointer"},
-      {"null_call abort,info", "bad-function-pointer"}, {"assertion", "failed-assertion"}, {"uncaught", "uncaught-exception"},
-      {"bad_string", "bad-string-argument"}, {"literal_write", "write-to-read-only"}, {"trap", "illegal-instruction"}};
+      {"null_read", "null-dereference"},     {"null_read abort", "null-dereference"},
+      {"null_call", "bad-function-pointer"}, {"null_call abort,info", "bad-function-pointer"},
+      {"assertion", "failed-assertion"},     {"uncaught", "uncaught-exception"},
+      {"bad_string", "bad-string-argument"}, {"literal_write", "write-to-read-only"},
+      {"trap", "illegal-instruction"}};
   for (const auto& [arguments, finding] : cases) {
     SCOPED_TRACE(arguments);
     const Crash crash = triage_one({core_under_qemu(arguments), "faults", "--sysroot", kArmSysroot});
@@ -56,6 +60,14 @@ TEST(HostAarch64, CausesAreNamedInCoresFromQemu) {
     EXPECT_EQ(crash.user_frame->line, blamed_line(arguments.substr(0, arguments.find(' '))));
     EXPECT_THAT(user_functions(crash), ::testing::Contains("main"));
   }
+  const Crash thrown = triage_one({core_under_qemu("uncaught_member"), "faults", "--sysroot", kArmSysroot});
+  EXPECT_EQ(thrown.host.exception_message, "a key is given twice");
+  const Crash unnamed = triage_one({core_under_qemu("uncaught"), "faults"});
+  EXPECT_THAT(explanation_of(unnamed), ::testing::HasSubstr("ConfigError: \"no such key\""));
+  const Crash deadlocked = triage_one({core_under_qemu("deadlock"), "faults", "--sysroot", kArmSysroot});
+  EXPECT_EQ(deadlocked.user_frame.value().line, blamed_line("deadlock"));
+  const Crash detailed = triage_one({core_under_qemu("with_variable"), "faults", "--locals"});
+  EXPECT_EQ(detailed.user_frame.value().locals.at(0).value, "42");
   const Crash without_libc = triage_one({core_under_qemu("assertion"), "faults"});
   EXPECT_THAT(user_functions(without_libc), ElementsAre("assertion", "main"));
 }

@@ -48,12 +48,18 @@ std::vector<FaultCase> fault_cases() {
       {"double_free", "SIGABRT", {"host-heap-corruption"}, "double free detected"},
       {"smashed_canary", "SIGABRT", {"stack-smashing"}, "a local of smashed_canary"},
       {"uncaught", "SIGABRT", {"uncaught-exception"}, "ConfigError: \"no such key\""},
+      {"uncaught_literal", "SIGABRT", {"uncaught-exception"}, "Stopped: \"stopped early\""},
+      {"uncaught_member", "SIGABRT", {"uncaught-exception"}, "Located: \"a key is given twice\""},
+      {"uncaught_array", "SIGABRT", {"uncaught-exception"}, "Buffered: \"kept in an array\""},
+      {"terminate_handler", "SIGABRT", {"uncaught-exception"}, "under a handler"},
+      {"write_after_free", "SIGSEGV", {"host-heap-corruption"}, "malloc faulted on its own records"},
       {"rethrown", "SIGABRT", {"uncaught-exception"}, "std::runtime_error: \"from a worker\""},
       {"pure_virtual", "SIGABRT", {"pure-virtual-call"}, "still being built"},
       {"deadlock", "SIGABRT", {"host-deadlock", "killed-by-signal"}, "for the mutex ledger, which thread"},
       {"waiting", "SIGABRT", {"killed-by-signal"}},
       {"killed", "SIGABRT", {"killed-by-signal"}, "SIGABRT was sent by process"},
       {"plain_abort", "SIGABRT"},
+      {"survived_assertion", "SIGABRT"},
       {"caught_then_abort", "SIGABRT"},
       {"bare_terminate", "SIGABRT"},
       {"raised_segv", "SIGSEGV"},
@@ -64,8 +70,7 @@ std::vector<FaultCase> fault_cases() {
 #ifdef __x86_64__
   cases.insert(cases.end(), {{"zero_divisor", "SIGFPE", {"divide-by-zero"}, "is 0"},
                              {"overflowing_division", "SIGFPE", {"divide-by-zero"}, "INT_MIN / -1"},
-                             {"trap", "SIGILL", {"illegal-instruction"}, "`ud2`"},
-                             {"uncaught_literal", "SIGABRT", {"uncaught-exception"}, "Stopped: \"stopped early\""}});
+                             {"trap", "SIGILL", {"illegal-instruction"}, "`ud2`"}});
 #endif
   return cases;
 }
@@ -99,7 +104,8 @@ TEST_P(HostCauses, AreNamedWithAndWithoutDebugFilesForLibc) {
 TEST_P(HostCauses, ShowThroughCrashHandlers) {
   build_faults("g++", GetParam());
   show_debug_files(false);
-  const std::vector<std::string> faults{"null_read", "null_call", "assertion", "truncated_file", "zero_divisor", "trap", "huge_frame"};
+  const std::vector<std::string> faults{"null_read",    "null_call", "assertion", "truncated_file",
+                                        "zero_divisor", "trap",      "huge_frame"};
   for (const FaultCase& expected : fault_cases()) {
     if (std::ranges::find(faults, expected.name) == faults.end()) continue;
     const Crash unhandled = triage_one({core_of_fault(expected.name)});
@@ -146,21 +152,23 @@ TEST_P(HostCauses, FinalizeAtExitIsToldFromFinalizeInMain) {
   }
 }
 
-INSTANTIATE_TEST_SUITE_P(Levels, HostCauses, ::testing::Values("-O0", "-O2"), [](const auto& level) { return level.param.substr(1); });
+INSTANTIATE_TEST_SUITE_P(Levels, HostCauses, ::testing::Values("-O0", "-O2"),
+                         [](const auto& level) { return level.param.substr(1); });
 
 TEST(HostOverflow, UnwindsToMainWithTheCycleFolded) {
   build_faults("clang++", "-O2");
   const Crash crash = triage_one({core_of_fault("recursion")});
-  EXPECT_LT(crash.focus_frames().size(), 12);
-  EXPECT_THAT(function_names(crash.focus_frames()), Contains("main"));
-  EXPECT_GT(crash.focus_frames().at(1).repeat, 100'000);
+  EXPECT_THAT(user_functions(crash), ::testing::UnorderedElementsAre("ping", "pong", "recursion", "main"));
+  EXPECT_GT(crash.focus_frames().at(0).repeat, 100'000);
+  EXPECT_EQ(crash.focus_frames().at(0).pc, crash.threads.front().pc);
 }
 
 TEST(HostOverflow, KeepsBothEndsOfARecursionWithoutACycle) {
   const CrashedProgram program = crash_program(R"(
     unsigned state = 1;
     int walk() { state = state * 1103515245 + 12345; return state >> 30 == 0 ? walk() + 1 : state >> 30 == 1 ? walk() + 2 : state >> 30 == 2 ? walk() + 3 : walk() + 4; }
-    int main() { return walk(); })", {"gcc"});
+    int main() { return walk(); })",
+                                               {"gcc"});
   const Crash crash = triage_one({program.core});
   EXPECT_THAT(finding_ids(crash), ElementsAre("host-stack-overflow"));
   EXPECT_THAT(function_names(crash.focus_frames()), Contains("main"));
@@ -172,7 +180,8 @@ TEST(HostSmashing, AnOverwrittenReturnAddressIsNoBadCall) {
     #include <string.h>
     void copy() { char name[8]; memset(name, 'A', 64); }
     void outer() { volatile char padding[256]; copy(); }
-    int main() { outer(); })", {"gcc", "-g -fno-stack-protector -fno-builtin"});
+    int main() { outer(); })",
+                                               {"gcc", "-g -fno-stack-protector -fno-builtin"});
   EXPECT_THAT(finding_ids(triage_one({program.core})), ElementsAre("stack-smashing"));
 }
 

@@ -57,14 +57,28 @@ TEST(HostModules, RefusesAnotherLayoutWhenThereIsNoBuildId) {
 
 TEST(HostModules, AreFoundWhereverTheUserPutThem) {
   const CrashedProgram program = crash_program(kNullStore, {"gcc"});
-  must("mkdir -p root$PWD search beside && cp app root$PWD && cp app search && cp app beside && mv app renamed && cp " + shell_quoted(program.core) + " beside/core");
+  must("mkdir -p root$PWD search beside && cp app root$PWD && cp app search && cp app beside && mv app renamed && cp " +
+       shell_quoted(program.core) + " beside/core");
   EXPECT_EQ(module_named(triage_one({program.core}), "app").status, "missing");
-  const std::vector<std::vector<std::string>> ways{{program.core, "renamed"}, {program.core, "--sysroot", "root"}, {program.core, "--search", "search"}, {"beside/core"}};
+  const std::vector<std::vector<std::string>> ways{{program.core, "renamed"},
+                                                   {program.core, "--sysroot", "root"},
+                                                   {program.core, "--search", "search"},
+                                                   {"beside/core"}};
   for (const std::vector<std::string>& arguments : ways) {
     const Crash crash = triage_one(arguments);
     EXPECT_EQ(module_named(crash, "app").status, "verified") << arguments.back();
     EXPECT_THAT(user_functions(crash), ElementsAre("store", "main"));
   }
+}
+
+TEST(HostModules, AndTheirDebugFilesAreFoundDeepInASearchFolder) {
+  const CrashedProgram program = crash_program(kNullStore, {"gcc"});
+  must(
+      "mkdir -p out/bin/x out/symbols/y && ln -s .. out/loop && objcopy --only-keep-debug app out/symbols/y/app.dbg && "
+      "strip app && mv app out/bin/x");
+  const Crash crash = triage_one({program.core, "--search", "out"});
+  EXPECT_EQ(module_named(crash, "app").status, "verified");
+  EXPECT_EQ(crash.user_frame.value().line, 1);
 }
 
 TEST(HostModules, WithoutFramesAreNotOpened) {
@@ -109,7 +123,9 @@ TEST(HostCoreFiles, AnotherArchitectureIsNamed) {
 
 TEST(HostCoreFiles, ASnapshotByGdbFocusesOnTheDeadlock) {
   build_faults("g++", "-O0");
-  const Outcome gdb = shell("ulimit -v 4000000; timeout 60 gdb -nx -batch -iex 'set debug-file-directory' -ex 'break fork' -ex run -ex 'gcore hung.core' --args ./faults deadlock");
+  const Outcome gdb = shell(
+      "ulimit -v 4000000; timeout 60 gdb -nx -batch -iex 'set debug-file-directory' -ex 'break fork' -ex run -ex "
+      "'gcore hung.core' --args ./faults deadlock");
   if (!std::filesystem::exists(scratch_path("hung.core"))) GTEST_SKIP() << "gdb may not trace here: " << gdb.err;
   const Crash crash = triage_one({"hung.core"});
   EXPECT_EQ(crash.stop_reason, kSnapshotReason);
@@ -127,12 +143,14 @@ TEST(HostMemory, ComesFromTheCoreOrTheFilesButNeverFromTheEnvironment) {
       fprintf(addresses, "%p %p %p", "literal", argv[1], getenv("TOKEN"));
       fclose(addresses);
       abort();
-    })", {"gcc"});
+    })",
+                {"gcc"});
   const std::string core = crash_command("TOKEN=swordfish exec ./app argument");
   const std::string addresses = read_file(scratch_path("addresses"));
   std::vector<std::string> arguments{core, "--registers", "--memory", "host:0x10:4"};
   for (const std::string_view address : split(addresses, ' ')) {
-    arguments.insert(arguments.end(), {"--memory", "host:" + std::string(address) + (arguments.size() == 4 ? ":7" : ":4096")});
+    arguments.insert(arguments.end(),
+                     {"--memory", "host:" + std::string(address) + (arguments.size() == 4 ? ":7" : ":4096")});
   }
   const Crash crash = triage_one(arguments);
   ASSERT_EQ(crash.memory.size(), 4);

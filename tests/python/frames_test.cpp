@@ -174,6 +174,13 @@ TEST(PythonStacks, KeepNamesThatAreNotAscii) {
   EXPECT_EQ(base_name(crash.user_frame.value().file), "训练 🚀.py");
 }
 
+TEST(PythonStacks, NameTheNativeCodeThatFaulted) {
+  SKIP_WITHOUT("/usr/bin/python3");
+  const Crash crash = crash_script("fill.py", "import ctypes\nctypes.memset(8, 0, 1)\n");
+  EXPECT_THAT(crash.findings.at(0).evidence,
+              Contains(testing::ContainsRegex("inside .*memset.* in libc.so.6, under <module>")));
+}
+
 TEST(PythonStacks, FoldRecursionButNotDifferentCallsThroughOneNativePath) {
   SKIP_WITHOUT("/usr/bin/python3");
   std::string source = "import os\ndef layer0(n):\n  return layer0(n - 1) if n else os.abort()\n";

@@ -13,20 +13,31 @@ namespace {
 
 bool is_heap_complaint(std::string_view message) {
   if (contains(message, "Assertion `")) return contains(message, " malloc.c:");
-  return contains_any(message, {"double free", "corrupted size", "corrupted double-linked", "corrupted top", "free():", "malloc():", "realloc():",
-                                "munmap_chunk():", "mremap_chunk():", "malloc_consolidate():", "tcache", "malloc assertion", "malloc.c:"});
+  return contains_any(message, {"double free", "corrupted size", "corrupted double-linked", "corrupted top",
+                                "free():", "malloc():", "realloc():", "munmap_chunk():", "mremap_chunk():",
+                                "malloc_consolidate():", "tcache", "malloc assertion", "malloc.c:"});
 }
 
 const Frame* allocator_call(Frames frames) {
-  return find_call(runtime_frames(frames), {"malloc", "free", "calloc", "realloc", "_int_malloc", "_int_free", "_int_realloc", "malloc_consolidate", "unlink_chunk"});
+  return find_call(runtime_frames(frames), {"malloc", "free", "calloc", "realloc", "_int_malloc", "_int_free",
+                                            "_int_realloc", "malloc_consolidate", "unlink_chunk"});
 }
 
 std::optional<Match> fault_in_allocator(const Crash& crash) {
   const Frames frames = fault_frames(crash);
-  const Frame* allocator = faulted_with(crash, "SIGSEGV") && !crash.host.fault.stack_exhausted ? allocator_call(frames) : nullptr;
+  const Frame* allocator =
+      faulted_with(crash, "SIGSEGV") && !crash.host.fault.stack_exhausted ? allocator_call(frames) : nullptr;
   if (allocator == nullptr) return std::nullopt;
-  return Match{Confidence::possible, {fmt::format("The fault is inside {}, called from {}: it was given a bad pointer, or its own records are damaged",
-                           libc_name(allocator->function), describe_responsible(frames))}};
+  // These take no pointer that could be at fault instead.
+  if (const Frame* call = find_call(runtime_frames(frames), {"malloc", "calloc"})) {
+    return Match{Confidence::likely,
+                 {fmt::format("{} faulted on its own records, in a call from {}; the damage is earlier",
+                              libc_name(call->function), describe_responsible(frames))}};
+  }
+  return Match{
+      Confidence::possible,
+      {fmt::format("The fault is inside {}, called from {}: it was given a bad pointer, or its own records are damaged",
+                   libc_name(allocator->function), describe_responsible(frames))}};
 }
 
 std::optional<Match> host_heap_corruption(const Crash& crash) {
@@ -34,14 +45,19 @@ std::optional<Match> host_heap_corruption(const Crash& crash) {
   const Frames frames = fault_frames(crash);
   const std::string& message = crash.host.abort_message;
   const bool complained = is_heap_complaint(message);
-  const bool aborted_in_allocator = find_call(frames, {"malloc_printerr", "__malloc_assert"}) != nullptr ||
-                                    (message.empty() && find_call(frames, {"abort"}) != nullptr && allocator_call(frames) != nullptr);
+  const bool aborted_in_allocator =
+      find_call(frames, {"malloc_printerr", "__malloc_assert"}) != nullptr ||
+      (message.empty() && find_call(frames, {"abort"}) != nullptr && allocator_call(frames) != nullptr);
   if (!complained && !aborted_in_allocator) return std::nullopt;
   Match match{complained ? Confidence::certain : Confidence::likely};
-  match.evidence.push_back(complained ? "glibc reported " + quoted_text(message) : "glibc's allocator aborted the program");
-  if (!frames.empty()) match.evidence.push_back(fmt::format("It noticed in a call from {}; the damage may be earlier", describe_responsible(frames)));
+  match.evidence.push_back(complained ? "glibc reported " + quoted_text(message)
+                                      : "glibc's allocator aborted the program");
+  if (!frames.empty())
+    match.evidence.push_back(
+        fmt::format("It noticed in a call from {}; the damage may be earlier", describe_responsible(frames)));
   if (contains(message, "double free detected")) match.title = "Memory was freed twice";
-  if (contains(message, "invalid pointer")) match.title = "A pointer was freed that is no heap block, or whose header was overwritten";
+  if (contains(message, "invalid pointer"))
+    match.title = "A pointer was freed that is no heap block, or whose header was overwritten";
   return match;
 }
 
@@ -49,7 +65,8 @@ std::optional<Match> failed_assertion(const Crash& crash) {
   const std::string& message = crash.host.abort_message;
   if (!may_have_aborted(crash) || is_heap_complaint(message)) return std::nullopt;
   const Frames frames = fault_frames(crash);
-  const Frame* handler = find_call(frames, {"__assert_fail", "__assert_fail_base", "__assert_perror_fail", "std::__glibcxx_assert_fail"});
+  const Frame* handler =
+      find_call(frames, {"__assert_fail", "__assert_fail_base", "__assert_perror_fail", "std::__glibcxx_assert_fail"});
   const std::size_t condition = message.find("Assertion ");
   if (condition != std::string::npos) {
     // "program: file:line: function: Assertion `condition' failed."
@@ -59,10 +76,14 @@ std::optional<Match> failed_assertion(const Crash& crash) {
     return match;
   }
   if (handler == nullptr) return std::nullopt;
-  return Match{Confidence::certain, {fmt::format("{} was called from {}", libc_name(handler->function), describe_responsible(callers_of(frames, *handler)))}};
+  return Match{Confidence::certain,
+               {fmt::format("{} was called from {}", libc_name(handler->function),
+                            describe_responsible(callers_of(frames, *handler)))}};
 }
 
-const Frame* pure_virtual_handler(Frames frames) { return find_call(frames, {"__cxa_pure_virtual", "__cxa_deleted_virtual"}); }
+const Frame* pure_virtual_handler(Frames frames) {
+  return find_call(frames, {"__cxa_pure_virtual", "__cxa_deleted_virtual"});
+}
 
 std::optional<Match> pure_virtual_call(const Crash& crash) {
   if (!may_have_aborted(crash)) return std::nullopt;
@@ -78,8 +99,11 @@ std::optional<Match> pure_virtual_call(const Crash& crash) {
     const std::string plain = without_template_arguments(frame.function);
     const std::string name(unqualified(plain));
     const bool destroys = name.starts_with('~');
-    if (frame.origin == Origin::system || (!destroys && !("::" + plain).ends_with("::" + name + "::" + name)) || name.empty()) continue;
-    match.evidence.push_back(fmt::format("{} is running: its object is {}", describe_frame(frame), destroys ? "being destroyed" : "still being built"));
+    if (frame.origin == Origin::system || (!destroys && !("::" + plain).ends_with("::" + name + "::" + name)) ||
+        name.empty())
+      continue;
+    match.evidence.push_back(fmt::format("{} is running: its object is {}", describe_frame(frame),
+                                         destroys ? "being destroyed" : "still being built"));
     break;
   }
   return match;
@@ -88,7 +112,8 @@ std::optional<Match> pure_virtual_call(const Crash& crash) {
 /// Frameworks turn CANN's errors into exceptions. The first code in the text, if there is one.
 std::string ascend_code_in(const std::string& message) {
   if (message.empty()) return {};
-  static const RE2 kCode(R"(\b(E[EHILZ][0-9]{4})\b|(?i:error|ret|code)[^0-9\n]{0,16}\b([1235]07[0-9]{3}|561[0-9]{3})\b)");
+  static const RE2 kCode(
+      R"(\b(E[EHILZ][0-9]{4})\b|(?i:error|ret|code)[^0-9\n]{0,16}\b([1235]07[0-9]{3}|561[0-9]{3})\b)");
   std::string lettered;
   std::string numbered;
   return RE2::PartialMatch(message, kCode, &lettered, &numbered) ? lettered + numbered : "";
@@ -106,16 +131,26 @@ std::optional<Match> uncaught_exception(const Crash& crash) {
 
   Match match{host.exception_type.empty() ? Confidence::likely : Confidence::certain};
   if (!host.exception_type.empty()) {
-    match.evidence.push_back(host.exception_type + (host.exception_message.empty() ? " was thrown" : ": " + quoted_text(host.exception_message)));
+    match.evidence.push_back(host.exception_type + (host.exception_message.empty()
+                                                        ? " was thrown"
+                                                        : ": " + quoted_text(host.exception_message)));
   }
   if (thrower != nullptr) {
-    match.evidence.push_back(fmt::format("{} from {}", thrower->function == "__cxa_throw" ? "Thrown" : "Rethrown", describe_responsible(callers_of(frames, *thrower))));
+    match.evidence.push_back(fmt::format("{} from {}", thrower->function == "__cxa_throw" ? "Thrown" : "Rethrown",
+                                         describe_responsible(callers_of(frames, *thrower))));
+  } else if (!runtime.empty() && runtime.back().function.empty()) {
+    match.evidence.push_back("The C++ run time, whose functions have no names here, was called from " +
+                             describe_responsible(frames));
   } else if (!frames.empty()) {
-    match.evidence.push_back(fmt::format("It got as far as {}, which may not throw; the thrower's frames are gone", describe_responsible(frames)));
+    match.evidence.push_back(fmt::format("It got as far as {}, which may not throw; the thrower's frames are gone",
+                                         describe_responsible(frames)));
   }
   if (const std::string code = ascend_code_in(host.exception_message); !code.empty()) {
     match.title = fmt::format("An exception that reports Ascend error {} was not caught", code);
-    match.fix = fmt::format("Fix the Ascend error, which the exception only passes on: see `coretriage explain {}`, and add the job's plog to the inputs.", code);
+    match.fix = fmt::format(
+        "Fix the Ascend error, which the exception only passes on: see `coretriage explain {}`, and add the job's plog "
+        "to the inputs.",
+        code);
     if (!crash.error_code.empty() || !crash.cores.empty()) match.rank = Rank::consequence;
   }
   return match;
@@ -123,17 +158,24 @@ std::optional<Match> uncaught_exception(const Crash& crash) {
 
 constexpr auto kAbortRules = std::to_array<Rule>({
     {"host-heap-corruption", Rank::fault, host_heap_corruption, "The heap is corrupted",
-     "glibc's allocator found its own records damaged: by a double free, a write past a block or a write after free. It notices later, often in unrelated code.",
-     "Rebuild with -fsanitize=address and run again: it stops at the bad free or write itself, which may be far from this stack."},
+     "glibc's allocator found its own records damaged: by a double free, a write past a block or a write after free. "
+     "It notices later, often in unrelated code.",
+     "Rebuild with -fsanitize=address and run again: it stops at the bad free or write itself, which may be far from "
+     "this stack."},
     {"failed-assertion", Rank::fault, failed_assertion, "An assertion failed",
      "A condition that the program checks with assert was false, so it aborted on purpose.",
-     "Find how the values in the condition came about; --locals shows them. If they can come from input, handle the case instead of asserting."},
+     "Find how the values in the condition came about; --locals shows them. If they can come from input, handle the "
+     "case instead of asserting."},
     {"pure-virtual-call", Rank::fault, pure_virtual_call, "A pure virtual function was called",
-     "A virtual call reached an object whose derived part did not exist: it was still being built, or was being or had been destroyed, possibly by another thread.",
-     "Make no virtual calls from constructors and destructors, and stop the threads that use an object before it is destroyed."},
+     "A virtual call reached an object whose derived part did not exist: it was still being built, or was being or had "
+     "been destroyed, possibly by another thread.",
+     "Make no virtual calls from constructors and destructors, and stop the threads that use an object before it is "
+     "destroyed."},
     {"uncaught-exception", Rank::fault, uncaught_exception, "A C++ exception was not caught",
-     "An exception left main, a thread's function, a destructor or a noexcept function, so the run time called std::terminate.",
-     "Fix what the exception reports, or catch it. A thread needs a handler of its own, and nothing may escape a destructor or a noexcept function."},
+     "An exception left main, a thread's function, a destructor or a noexcept function, so the run time called "
+     "std::terminate.",
+     "Fix what the exception reports, or catch it. A thread needs a handler of its own, and nothing may escape a "
+     "destructor or a noexcept function."},
 });
 
 }  // namespace

@@ -34,10 +34,17 @@ void add_if_any(Match& match, std::string line) {
 std::string passed_by(Frames frames) {
   const Frame* user = responsible_frame(frames);
   if (user == nullptr || user == frames.data()) return {};
-  // What a Python function calls is the interpreter, which says nothing.
-  const Frame& callee = user->language.empty() ? *(user - 1) : frames.front();
-  if (callee.function.empty()) return {};
-  return fmt::format("It happened inside {}, called from {}", libc_name(callee.function), describe_frame(*user));
+  if (!user->language.empty()) {
+    // What a Python function calls is the interpreter, which says nothing.
+    const Frame& top = frames.front();
+    const std::string module =
+        top.function.empty() || top.module.empty() ? "" : fmt::format(" in {}", base_name(top.module));
+    return fmt::format("It happened inside {}{}, under {}", describe_frame(top), module, describe_frame(*user));
+  }
+  const Frame& callee = *(user - 1);
+  return fmt::format("It happened inside {}, called from {}",
+                     callee.function.empty() ? describe_frame(callee) : std::string(libc_name(callee.function)),
+                     describe_frame(*user));
 }
 
 bool has_null_this(const Frame& frame) {

@@ -6,6 +6,7 @@
 #include "diagnose/device/cores.h"
 #include "diagnose/host/host_rules.h"
 #include "diagnose/host/stacks.h"
+#include "model/deadlock.h"
 #include "model/names.h"
 #include "model/text.h"
 
@@ -15,7 +16,9 @@ namespace {
 const Frame* exit_call(Frames frames) {
   for (const Frame& frame : frames) {
     // A method or a Python function of the user's may be called exit too.
-    if (!frame.user() && find_call({&frame, 1}, {"exit", "__run_exit_handlers", "__cxa_finalize", "_dl_fini"}) != nullptr) return &frame;
+    if (!frame.user() &&
+        find_call({&frame, 1}, {"exit", "__run_exit_handlers", "__cxa_finalize", "_dl_fini"}) != nullptr)
+      return &frame;
   }
   return nullptr;
 }
@@ -30,40 +33,47 @@ const Frame* destructor_call(Frames frames) {
 
 std::optional<Match> acl_finalize_in_destructor(const Crash& crash) {
   const Frames frames = fault_frames(crash);
-  const Frame* finalize = failed_by_itself(crash) ? find_call(frames, {"aclFinalize", "aclFinalizeReference", "aclFinalizeImpl"}) : nullptr;
+  const Frame* finalize =
+      failed_by_itself(crash) ? find_call(frames, {"aclFinalize", "aclFinalizeReference", "aclFinalizeImpl"}) : nullptr;
   if (finalize == nullptr) return std::nullopt;
   const Frames callers = callers_of(frames, *finalize);
   const Frame* destructor = destructor_call(callers);
   const Frame* exit = exit_call(callers);
   // A destructor that runs while main or a thread is still at work runs in good time.
-  if (exit == nullptr && (destructor == nullptr || find_call(callers, {"main", "start_thread"}) != nullptr)) return std::nullopt;
+  if (exit == nullptr && (destructor == nullptr || find_call(callers, {"main", "start_thread"}) != nullptr))
+    return std::nullopt;
   Match match{exit == nullptr ? Confidence::likely : Confidence::certain};
   const Frame* caller = destructor != nullptr ? destructor : responsible_frame({callers.data(), exit});
-  match.evidence.push_back(caller != nullptr ? fmt::format("{} was called from {}", finalize->function, describe_frame(*caller))
-                               : finalize->function + " was called from a destructor or an exit handler that left no frame");
-  if (exit != nullptr) match.evidence.push_back(fmt::format("The process was already exiting: {} is among the callers", libc_name(exit->function)));
+  match.evidence.push_back(
+      caller != nullptr ? fmt::format("{} was called from {}", finalize->function, describe_frame(*caller))
+                        : finalize->function + " was called from a destructor or an exit handler that left no frame");
+  if (exit != nullptr)
+    match.evidence.push_back(
+        fmt::format("The process was already exiting: {} is among the callers", libc_name(exit->function)));
   if (finalize != frames.data()) match.evidence.push_back("It crashed in " + describe_frame(frames.front()));
   return match;
 }
 
 std::optional<Match> crash_in_cann_library(const Crash& crash) {
-  if (!failed_by_itself(crash) || crash.host.fault.stack_exhausted || acl_finalize_in_destructor(crash)) return std::nullopt;
+  if (!failed_by_itself(crash) || crash.host.fault.stack_exhausted || acl_finalize_in_destructor(crash))
+    return std::nullopt;
   Frames frames = fault_frames(crash);
   if (crash.host.fault.pc_outside_code && !frames.empty()) frames = frames.subspan(1);
   frames = frames.subspan(runtime_frames(frames).size());
   if (frames.empty() || frames.front().origin != Origin::cann) return std::nullopt;
-  const auto outside = std::ranges::find_if(frames, [](const Frame& frame) {
-    return frame.origin != Origin::cann && frame.origin != Origin::system;
-  });
+  const auto outside = std::ranges::find_if(
+      frames, [](const Frame& frame) { return frame.origin != Origin::cann && frame.origin != Origin::system; });
   const auto api = std::find_if(std::make_reverse_iterator(outside), frames.rend(), [](const Frame& frame) {
     return frame.origin == Origin::cann && !frame.function.empty();
   });
   const Frame& top = frames.front();
   Match match{Confidence::likely};
-  match.evidence.push_back(top.function.empty() || top.module.empty() ? "It crashed in " + describe_frame(top)
+  match.evidence.push_back(top.function.empty() || top.module.empty()
+                               ? "It crashed in " + describe_frame(top)
                                : fmt::format("It crashed in {}, in {}", describe_frame(top), base_name(top.module)));
   if (api != frames.rend()) {
-    match.evidence.push_back(fmt::format("CANN was entered through {}{}", api->function, outside == frames.end() ? "" : ", called from " + describe_frame(*outside)));
+    match.evidence.push_back(fmt::format("CANN was entered through {}{}", api->function,
+                                         outside == frames.end() ? "" : ", called from " + describe_frame(*outside)));
   }
   if (has_error_bits(crash) || !crash.error_code.empty()) match.rank = Rank::consequence;
   return match;
@@ -73,13 +83,18 @@ std::optional<Match> crash_during_exit(const Crash& crash) {
   if (!failed_by_itself(crash) || acl_finalize_in_destructor(crash)) return std::nullopt;
   const Frames frames = fault_frames(crash);
   if (const Frame* exit = exit_call(frames)) {
-    Match match{Confidence::likely, {fmt::format("{} is among the callers: static destructors and exit handlers were running", libc_name(exit->function))}};
-    if (const Frame* destructor = destructor_call({frames.data(), exit})) match.evidence.push_back("It crashed in or under " + describe_frame(*destructor));
+    Match match{Confidence::likely,
+                {fmt::format("{} is among the callers: static destructors and exit handlers were running",
+                             libc_name(exit->function))}};
+    if (const Frame* destructor = destructor_call({frames.data(), exit}))
+      match.evidence.push_back("It crashed in or under " + describe_frame(*destructor));
     return match;
   }
   for (const Unit& thread : crash.threads) {
     if (thread.name == crash.focus || exit_call(thread.frames) == nullptr) continue;
-    return Match{Confidence::likely, {fmt::format("Thread {} was in exit, destroying globals, while thread {} was still running", thread.name, crash.focus)}};
+    return Match{Confidence::likely,
+                 {fmt::format("Thread {} was in exit, destroying globals, while thread {} was still running",
+                              thread.name, crash.focus)}};
   }
   return std::nullopt;
 }
@@ -93,7 +108,8 @@ std::optional<Match> host_deadlock(const Crash& crash) {
     if (thread == nullptr) return std::nullopt;
     const ThreadFacts& facts = thread->thread;
     const Frames frames(std::ranges::find(thread->frames, false, &Frame::after_fault), thread->frames.end());
-    match.evidence.push_back(fmt::format("Thread {} waits in {} for the mutex {}, which {} holds", thread->name, describe_responsible(frames),
+    match.evidence.push_back(fmt::format(
+        "Thread {} waits in {} for the mutex {}, which {} holds", thread->name, describe_responsible(frames),
         facts.mutex_name.empty() ? "at " + hex(facts.awaited_mutex.value_or(0)) : facts.mutex_name,
         cycle.size() == 1 ? "it already" : "thread " + cycle[(index + 1) % cycle.size()]));
   }
@@ -102,36 +118,43 @@ std::optional<Match> host_deadlock(const Crash& crash) {
     match.title = "A thread is deadlocked on a mutex that it holds itself";
     match.fix = "Unlock on every path (std::lock_guard does), and call nothing that locks the mutex while it is held.";
   }
-  // Where the process failed for a reason of its own, that is the news.
-  const bool has_own_cause = crash.fault_address || !crash.host.abort_message.empty() || !crash.host.exception_type.empty();
-  if (has_own_cause) match.rank = Rank::wide;
+  if (!deadlock_is_the_cause(crash)) match.rank = Rank::wide;
   return match;
 }
 
 std::optional<Match> killed_by_signal(const Crash& crash) {
   const HostFacts& host = crash.host;
   if (!is_host_crash(crash) || !host.sender_pid || host.sender_pid == crash.pid) return std::nullopt;
-  const std::string sender = host.sender_pid == 0 ? "the terminal, or a process outside this one's pid namespace" : fmt::format("process {}", *host.sender_pid);
+  const std::string sender = host.sender_pid == 0 ? "the terminal, or a process outside this one's pid namespace"
+                                                  : fmt::format("process {}", *host.sender_pid);
   return Match{Confidence::certain,
-               {fmt::format("{} was sent by {}{}", crash.stop_reason, sender, host.sender_uid ? fmt::format(" (uid {})", *host.sender_uid) : ""),
+               {fmt::format("{} was sent by {}{}", crash.stop_reason, sender,
+                            host.sender_uid ? fmt::format(" (uid {})", *host.sender_uid) : ""),
                 "The stack shows where the program was, not a fault"}};
 }
 
 constexpr auto kProcessRules = std::to_array<Rule>({
-    {"acl-finalize-in-destructor", Rank::root, acl_finalize_in_destructor, "aclFinalize was called from a destructor or an exit handler",
-     "Singletons and globals are destroyed after main returns, in no fixed order with CANN's own. By then what aclFinalize needs may be destroyed or unloaded.",
+    {"acl-finalize-in-destructor", Rank::root, acl_finalize_in_destructor,
+     "aclFinalize was called from a destructor or an exit handler",
+     "Singletons and globals are destroyed after main returns, in no fixed order with CANN's own. By then what "
+     "aclFinalize needs may be destroyed or unloaded.",
      "Call aclFinalize explicitly before main returns, and remove it from the destructor."},
     {"host-deadlock", Rank::root, host_deadlock, "Threads are deadlocked on each other's mutexes",
      "Each thread of a cycle holds a mutex and waits for one that the next holds, so none can go on.",
      "Take these mutexes in the same order everywhere, or together with std::scoped_lock."},
     {"crash-in-cann-library", Rank::wide, crash_in_cann_library, "The crash is inside a CANN library",
-     "CANN's host code faulted. The usual causes are in the caller: a stream, event or context that was already destroyed, a call after finalizing, or versions that do not belong together.",
-     "Check that the handles passed to this call are alive and not destroyed twice, and that the driver, CANN and framework versions match."},
+     "CANN's host code faulted. The usual causes are in the caller: a stream, event or context that was already "
+     "destroyed, a call after finalizing, or versions that do not belong together.",
+     "Check that the handles passed to this call are alive and not destroyed twice, and that the driver, CANN and "
+     "framework versions match."},
     {"crash-during-exit", Rank::wide, crash_during_exit, "The process crashed while it was exiting",
-     "exit destroys globals and singletons while other threads go on running, and in an order that differs between files and libraries. Something used an object that was already gone.",
-     "Join threads and release resources before main returns, and let no global's destructor depend on another global."},
+     "exit destroys globals and singletons while other threads go on running, and in an order that differs between "
+     "files and libraries. Something used an object that was already gone.",
+     "Join threads and release resources before main returns, and let no global's destructor depend on another "
+     "global."},
     {"killed-by-signal", Rank::wide, killed_by_signal, "Another process sent the signal",
-     "The program did not fault. A user, a watchdog, a timeout or a job scheduler ended it, often because it seemed to hang.",
+     "The program did not fault. A user, a watchdog, a timeout or a job scheduler ended it, often because it seemed to "
+     "hang.",
      "Find out why the sender ended it: see its log. If the program hung, --all shows where each thread was."},
 });
 

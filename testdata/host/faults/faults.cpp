@@ -2,6 +2,7 @@
 // clang-format off
 #include <fcntl.h>
 #include <pthread.h>
+#include <setjmp.h>
 #include <signal.h>
 #include <sys/mman.h>
 #include <sys/resource.h>
@@ -16,6 +17,7 @@
 #include <exception>
 #include <initializer_list>
 #include <stdexcept>
+#include <string>
 
 #define FAULT extern "C" [[gnu::noinline]] void
 
@@ -34,6 +36,10 @@ struct Node {
   long value;
 };
 FAULT null_read() { sink = at<Node>(0)->value; }  // blame: null_read
+FAULT with_variable() {
+  volatile long count = 42;
+  count = *at<long>(0);
+}
 FAULT wild_write() { *at<long>(0x12345678000) = 1; }  // blame: wild_write
 FAULT text_pointer() { sink = *at<long>(0x6f77206f6c6c6568); }  // blame: text_pointer
 FAULT raised_segv() { sink = raise(SIGSEGV); }  // blame: raised_segv
@@ -48,6 +54,13 @@ FAULT raised_fpe() { sink = raise(SIGFPE); }  // blame: raised_fpe
 FAULT trap() { __builtin_trap(); }  // blame: trap
 FAULT raised_ill() { sink = raise(SIGILL); }  // blame: raised_ill
 FAULT assertion() { assert(opaque(2) + 2 == 5); }  // blame: assertion
+FAULT survived_assertion() {
+  static sigjmp_buf resume;
+  signal(SIGABRT, [](int) { siglongjmp(resume, 1); });
+  if (sigsetjmp(resume, 1) == 0) assertion();
+  signal(SIGABRT, SIG_DFL);
+  abort();  // blame: survived_assertion
+}
 FAULT null_call() { sink = at<int()>(0)(); }  // blame: null_call
 FAULT null_jump() { at<void()>(0)(); }  // blame: null_jump
 FAULT garbage_call() { sink = at<int()>(0xdeadbeefdeadbeef)(); }  // blame: garbage_call
@@ -57,6 +70,14 @@ FAULT double_free() {
   free(opaque(block));
   free(block);  // blame: double_free
   sink = 1;
+}
+
+FAULT write_after_free() {
+  void** block = opaque(static_cast<void**>(malloc(3000)));
+  sink = opaque(malloc(3000)) != nullptr;
+  free(opaque(block));
+  opaque(block)[1] = at<void>(0x12345678000);
+  sink = opaque(malloc(4000)) != nullptr;  // blame: write_after_free
 }
 
 FAULT smashed_canary() {
@@ -88,6 +109,22 @@ struct ConfigError : std::invalid_argument {
 struct Stopped : std::exception {
   const char* what() const noexcept override { return "stopped early"; }
 };
+struct Located : std::exception {
+  std::string file = "settings.ini";
+  std::string message = "a key is given twice";
+  const char* what() const noexcept override { return message.c_str(); }
+};
+struct Buffered : std::runtime_error {
+  Buffered() : runtime_error("not this text") {}
+  char text[32] = "kept in an array";
+  const char* what() const noexcept override { return text; }
+};
+FAULT uncaught_member() { throw Located(); }  // blame: uncaught_member
+FAULT uncaught_array() { throw Buffered(); }  // blame: uncaught_array
+FAULT terminate_handler() {
+  std::set_terminate([] { abort(); });
+  throw ConfigError("under a handler");  // blame: terminate_handler
+}
 FAULT uncaught() {
   try {
     throw std::runtime_error("an earlier one");
@@ -104,7 +141,15 @@ FAULT caught_then_abort() {
     abort();  // blame: caught_then_abort
   }
 }
-FAULT bare_terminate() { std::terminate(); }  // blame: bare_terminate
+FAULT bare_terminate() {
+  const void* volatile stale = nullptr;
+  try {
+    throw std::runtime_error("handled");
+  } catch (const std::exception& error) {
+    stale = reinterpret_cast<const char*>(&error) - 32;  // As the unwinder leaves on the stack.
+  }
+  std::terminate();  // blame: bare_terminate
+}
 
 struct Shape {
   Shape() { sink = opaque(this)->area(); }  // blame: pure_virtual
@@ -199,7 +244,8 @@ const struct {
                ROW(smashed_canary), ROW(recursion), ROW(deep_null), ROW(huge_frame), ROW(truncated_file), ROW(raised_bus),
                ROW(guard_page), ROW(uncaught), ROW(uncaught_literal), ROW(rethrown), ROW(caught_then_abort), ROW(bare_terminate),
                ROW(pure_virtual), ROW(at_exit), ROW(exit_elsewhere), ROW(killed), ROW(deadlock), ROW(waiting),
-               ROW(alarm_handler_faults)};
+               ROW(alarm_handler_faults), ROW(uncaught_member), ROW(uncaught_array), ROW(terminate_handler), ROW(write_after_free),
+               ROW(survived_assertion), ROW(with_variable)};
 
 int main(int argc, char** argv) {
   const rlimit stack{8 << 20, 8 << 20};
