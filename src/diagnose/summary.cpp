@@ -7,7 +7,7 @@
 #include <vector>
 
 #include "diagnose/device/cores.h"
-#include "model/chip_label.h"
+#include "model/device_names.h"
 #include "model/text.h"
 
 namespace coretriage::diagnose {

@@ -5,6 +5,7 @@
 #include <algorithm>
 
 #include "support/command.h"
+#include "support/dump_builder.h"
 #include "support/log_writer.h"
 #include "support/npu_core_builder.h"
 #include "support/paths.h"
@@ -61,6 +62,47 @@ TEST(Join, AJobFolderGivesOneCrashWithAllItsEvidence) {
   EXPECT_TRUE(crash.user_frame);
 }
 
+TEST(Join, ADumpIsNamedAfterTheOperatorThatRunsTheKernel) {
+  const DumpFile dump{.inputs = {{packed<float>({1, 2}), {2}, kFloat32}, {packed<int>({0, 2}), {2}, kInt32, 1}}};
+  const std::string path = dump.write("GatherV2.embed.9.20260504102033000");
+  write_file(scratch_path("plog.log"), text_of(LoggedFault{.kernel = "GatherV2_0a1b_high_performance_90"}.plog()));
+  const Crash crash = triage_one({path, scratch_path("plog.log")});
+  EXPECT_EQ(crash.stop_reason, "MTE_ERROR");
+  EXPECT_EQ(crash.findings.at(0).id, "index-out-of-range");
+  EXPECT_EQ(crash.findings.at(0).confidence, Confidence::certain);
+
+  Crash other = file_of(CrashKind::exception_dump, "a.dump");
+  other.kernel = "aclnnMix_0_L0";
+  EXPECT_THAT(sources_after_join({other, log_of({}, "b.log")}), SizeIs(2));
+  other.npu.op_name = "BlendRowsAiCore";
+  EXPECT_THAT(sources_after_join({other, log_of({}, "b.log")}), SizeIs(1));
+}
+
+TEST(Join, ADumpNamedInUtcMeetsALogInLocalTime) {
+  const Crash dump = file_of(CrashKind::exception_dump, "a.dump", "2026-05-04T02:20:31.000Z");
+  const auto crashes = join_incidents({dump, log_of({}, "b.log")});
+  ASSERT_THAT(crashes, SizeIs(1));
+  EXPECT_THAT(crashes[0].warnings, SizeIs(0));
+}
+
+TEST(Join, ABareCodeBelongsToTheOnlyFailureThatFitsIt) {
+  const Crash code = crash_in("aclrtSynchronizeStream failed, ret = 507035\n", "out.log");
+  const Crash core = file_of(CrashKind::npu_core, "a.core");
+  EXPECT_THAT(sources_after_join({code, core, log_of({}, "b.log")}), ElementsAre(Lines{"a.core", "b.log", "out.log"}));
+  EXPECT_THAT(sources_after_join({code, core, log_of({.task = 10}, "b.log")}), SizeIs(3));
+  EXPECT_THAT(sources_after_join({code, core, log_of({.task_code = "0x26", .acl_code = "507015"}, "b.log")}),
+              SizeIs(2));
+}
+
+TEST(Join, ALogLendsNoLinesFromABuildThatTheCoreRefused) {
+  Crash core = file_of(CrashKind::npu_core, "a.core");
+  core.modules = {{.status = "mismatch", .file = "k.o"}};
+  Crash log = log_of({}, "b.log");
+  log.modules = {{.status = "unverified", .file = "k.o"}};
+  log.cores.at(0).frames = {{.file = "k.cpp", .line = 7}};
+  EXPECT_THAT(join_incidents({core, log}).at(0).cores.at(0).frames, SizeIs(0));
+}
+
 TEST(Join, EachRunKeepsItsOwnFilesInAnyOrder) {
   std::vector<Crash> crashes{file_of(CrashKind::npu_core, "a.core", "2026-05-04T10:22:02.000"),
                              file_of(CrashKind::exception_dump, "b.dump"), log_of({}, "c.log"),
@@ -83,6 +125,7 @@ TEST(Join, NeverMergesDifferentFailures) {
   }
   EXPECT_THAT(sources_after_join({core, file_of(CrashKind::npu_core, "b.core")}), SizeIs(2));
   EXPECT_THAT(sources_after_join({log_of({}, "a.log"), log_of({.pid = 5000}, "b.log")}), SizeIs(2));
+  EXPECT_THAT(sources_after_join({log_of({}, "a.log"), log_of({.serial = 4}, "b.log")}), SizeIs(2));
 }
 
 TEST(Join, IdsWithoutTheTimeCountOnlyWhereThereIsNoOtherChoice) {
@@ -134,6 +177,16 @@ TEST(Join, TheRankThatFailedFirstComesFirst) {
   EXPECT_FALSE(crashes[1].log.consequence);
   EXPECT_TRUE(crashes[2].log.consequence);
   EXPECT_EQ(crashes[2].log.first_failure.value_or(PeerFailure{}).rank, 2);
+}
+
+TEST(Join, ATimeoutFollowsACoreOrALogWithoutATime) {
+  const Crash waiting =
+      crash_in(LoggedFault{.pid = 1, .time = "2026-05-04-12:20:40", .device = 1}.collective_timeout());
+  Crash undated = log_of({}, "b.log");
+  undated.time.clear();
+  for (const Crash& failed : {file_of(CrashKind::npu_core, "a.core"), undated}) {
+    EXPECT_TRUE(join_incidents({waiting, failed}).at(1).log.consequence) << failed.source;
+  }
 }
 
 TEST(Join, ATimeoutOfAnotherDayIsNoConsequence) {

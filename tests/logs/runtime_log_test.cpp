@@ -25,6 +25,16 @@ TEST(RuntimeLog, DecodesTheBitsAndCorrectsThePc) {
   EXPECT_EQ(core.block, 5);
 }
 
+TEST(RuntimeLog, ReadsAPasteWhoseBlanksAreAllNoBreakSpaces) {
+  std::string paste;
+  for (const char c : text_of(LoggedFault{}.plog())) paste += c == ' ' ? "\u00a0" : std::string(1, c);
+  EXPECT_EQ(crash_in(paste).cores.at(0).pc, 0x12c041200128);
+}
+
+TEST(RuntimeLog, AHeartbeatIsLostOnlyByADevice) {
+  EXPECT_THAT(crashes_in("[watchdog] lost heartbeat from the web server\n"), IsEmpty());
+}
+
 TEST(RuntimeLog, ReadsEveryHeadOfTheCoreLine) {
   const std::string line = LoggedFault{}.core_line();
   const std::string fields = line.substr(line.find(", core id is"));

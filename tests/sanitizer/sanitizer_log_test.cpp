@@ -52,6 +52,15 @@ std::string bad_free(int serial) {
 
 auto has_kind(const std::string& kind) { return Field(&SanitizerRecord::kind, kind); }
 
+TEST(SanitizerLog, MendsAWrappedFrameButTakesNoForeignOutputIntoIt) {
+  const auto frame_of = [](const std::string& lines) {
+    return scan_one(bad_write(3) + "======    #1 /opt/a/long/way/to/the/ops/" + lines).records.at(0).frames.at(1);
+  };
+  EXPECT_EQ(frame_of("tile.cpp:1\n23:7\n").line, 123U);
+  EXPECT_EQ(frame_of("til\ne.cpp:123:7\n").file, "/opt/a/long/way/to/the/ops/tile.cpp");
+  EXPECT_EQ(frame_of("tile.py:12\n5 tests passed\n").line, 12U);
+}
+
 TEST(SanitizerLog, GivesEveryFieldOfAnAccess) {
   const Crash crash = scan_one(kStart + bad_write(3) + kFinish);
   EXPECT_EQ(crash.stop_reason, "illegal_write");

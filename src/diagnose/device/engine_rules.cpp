@@ -38,6 +38,7 @@ std::optional<Match> collective_timeout(const Crash& crash) {
   auto match = match_first_error(crash, LogEventKind::collective_timeout, Confidence::certain);
   if (match && crash.log.first_failure && crash.log.consequence) {
     match->rank = Rank::consequence;
+    if (crash.time.empty() || crash.log.first_failure->time.empty()) match->confidence = Confidence::likely;
     match->title = "This rank waited for one that had already failed";
     match->evidence.insert(match->evidence.begin(), first_failure_evidence(*crash.log.first_failure));
     match->fix = "Fix that first failure; this timeout follows from it.";

@@ -6,14 +6,14 @@
 
 #include "diagnose/device/cores.h"
 #include "diagnose/device/evidence.h"
+#include "model/device_names.h"
 #include "model/text.h"
 
 namespace coretriage::diagnose {
 
 bool is_communication_kernel(const Crash& crash) {
-  std::string name = to_lower(crash.kernel);
-  std::erase(name, '_');
-  return contains_any(name, {"moedistribute", "allreduce", "allgather", "reducescatter", "alltoall", "hccl"});
+  return contains_any(operator_spelling(crash.kernel),
+                      {"moedistribute", "allreduce", "allgather", "reducescatter", "alltoall", "hccl"});
 }
 
 bool is_built_in_kernel(const Crash& crash) {

@@ -23,6 +23,8 @@ namespace {
 constexpr std::string_view kRecordMark = "======";
 constexpr std::string_view kStatusTag = "[mssanitizer]";
 constexpr std::size_t kMaxRecordWriters = 64;
+constexpr std::size_t kMinWrappedLineBytes = 38;
+constexpr std::size_t kMaxWrappedFrameBytes = 4096;
 /// The program's own output can land in the middle of a record. After this many such lines the record is over.
 constexpr std::uint64_t kMaxForeignLines = 16;
 
@@ -55,6 +57,16 @@ std::string_view without_cut_value(const Line& line, std::string_view text) {
   return text;
 }
 
+/// A frame ends in ":line:column".
+bool ends_in_position(std::string_view text) {
+  for (int field = 0; field < 2; ++field) {
+    const std::size_t colon = text.find_last_not_of("0123456789");
+    if (colon == std::string_view::npos || colon + 1 == text.size() || text[colon] != ':') return false;
+    text = text.substr(0, colon);
+  }
+  return true;
+}
+
 class SanitizerScanner final : public Scanner {
  public:
   [[nodiscard]] std::vector<std::string_view> triggers() const override {
@@ -63,6 +75,7 @@ class SanitizerScanner final : public Scanner {
 
   bool read(const Line& line) override {
     if (!line.text.empty()) ends_in_head_ = false;
+    if (continue_wrapped_frame(line)) return true;
     if (contains(line.whole, kStatusTag)) {
       read_status(line, without_cut_value(line, trim(phrase_after(line.whole, kStatusTag))));
     } else if (const auto body = record_line(line.text)) {
@@ -72,6 +85,7 @@ class SanitizerScanner final : public Scanner {
   }
 
   [[nodiscard]] std::vector<Crash> finish() override {
+    add_wrapped_frame();
     for (auto& [name, writer] : writers_) {
       const bool cut = writer.awaits_summary || (writer.record && !writer.record->complete());
       if (cut) status_.add_gap(fmt::format("The log ends inside the record that starts on line {}", writer.head_line));
@@ -97,6 +111,29 @@ class SanitizerScanner final : public Scanner {
     std::uint64_t head_line = 0;
     bool awaits_summary = false;
   };
+
+  /// A long frame that lacks its end, which a terminal may have put on the next lines.
+  struct WrappedFrame {
+    Writer* writer;
+    std::string first_line;
+    std::string joined;
+  };
+
+  bool continue_wrapped_frame(const Line& line) {
+    if (!wrapped_) return false;
+    const bool continues = !line.whole.empty() && !contains_any(line.whole, {kRecordMark, kStatusTag}) &&
+                           wrapped_->joined.size() < kMaxWrappedFrameBytes;
+    if (continues) wrapped_->joined += line.whole;
+    if (!continues || line.whole.size() < kMinWrappedLineBytes || ends_in_position(wrapped_->joined))
+      add_wrapped_frame();
+    return continues;
+  }
+
+  void add_wrapped_frame() {
+    const auto frame = std::exchange(wrapped_, std::nullopt);
+    if (frame && frame->writer->record)
+      frame->writer->record->add(ends_in_position(frame->joined) ? frame->joined : frame->first_line);
+  }
 
   static void describe_failure(Crash& crash) {
     crash.stop_reason = kIncompleteReason;
@@ -141,6 +178,9 @@ class SanitizerScanner final : public Scanner {
       close(writer);
       writer.awaits_summary = false;
       return;
+    } else if (writer.record && body.starts_with('#') && line.whole.size() >= kMinWrappedLineBytes &&
+               !ends_in_position(body)) {
+      wrapped_ = {&writer, std::string(body), std::string(body)};
     } else if (writer.record) {
       writer.record->add(body);
     } else {
@@ -164,6 +204,7 @@ class SanitizerScanner final : public Scanner {
   }
 
   std::map<std::string, Writer, std::less<>> writers_;
+  std::optional<WrappedFrame> wrapped_;
   RecordSet records_;
   RunStatus status_;
   std::uint64_t last_record_line_ = 0;

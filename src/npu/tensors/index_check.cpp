@@ -6,6 +6,7 @@
 #include <string>
 #include <variant>
 
+#include "model/device_names.h"
 #include "model/text.h"
 #include "npu/tensors/dtype.h"
 #include "npu/tensors/layout.h"
@@ -18,13 +19,6 @@ constexpr std::size_t kMaxListedIndices = 8;
 using Shape = std::vector<std::uint64_t>;
 /// Positions in the crash's list of tensors.
 using TensorPositions = std::vector<std::size_t>;
-
-/// "GatherV2_9f..." and "gather_v2_custom" both start with "gatherv2".
-std::string operator_spelling(std::string_view kernel) {
-  std::string name = to_lower(kernel);
-  std::erase(name, '_');
-  return name;
-}
 
 /// Whether its first two inputs are a tensor and indices along one of that tensor's axes. The look-alikes are
 /// collectives, take a mask, or index something else: a gradient's output, a cache's blocks and slots together.

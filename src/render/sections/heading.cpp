@@ -5,7 +5,7 @@
 #include <string>
 #include <vector>
 
-#include "model/chip_label.h"
+#include "model/device_names.h"
 #include "model/text.h"
 #include "render/layout.h"
 #include "render/wording.h"

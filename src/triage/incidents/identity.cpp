@@ -6,6 +6,7 @@
 #include <cstdlib>
 
 #include "logs/timestamp.h"
+#include "model/device_names.h"
 #include "model/names.h"
 #include "model/optionals.h"
 #include "model/text.h"
@@ -71,19 +72,13 @@ bool is_name_of_file(std::string_view name, std::string_view kernel) {
   return kernel.starts_with(name) && kernel[name.size()] == '_' && parse_number(kernel.substr(name.size() + 1));
 }
 
-std::string plain_letters(std::string_view name) {
-  std::string letters = to_lower(name);
-  std::erase(letters, '_');
-  return letters;
-}
-
 // "GatherV2" runs "GatherV2_<hash>_<key>" or "te_gatherv2_<hash>". Under aclnn the type is the call's, and the name
 // of the operator holds that of the kernel: "GatherV3AiCore".
 bool operator_runs(const Identity& dump, std::string_view kernel) {
   if (dump.operator_type.empty() || kernel.empty()) return false;
-  const std::string stem = plain_letters(kernel.substr(0, kernel.find('_')));
-  return contains(plain_letters(kernel), plain_letters(dump.operator_type)) ||
-         (stem.size() > 2 && contains(plain_letters(dump.operator_name), stem));
+  const std::string stem = operator_spelling(kernel.substr(0, kernel.find('_')));
+  return contains(operator_spelling(kernel), operator_spelling(dump.operator_type)) ||
+         (stem.size() > 2 && contains(operator_spelling(dump.operator_name), stem));
 }
 
 bool same_kernel(const Identity& first, const Identity& second) {

@@ -15,8 +15,8 @@ namespace {
 
 // Ranks run in step, so one bug strikes them within moments of each other.
 constexpr std::int64_t kSameStepSeconds = 120;
-// HCCL waits for half an hour by default.
-constexpr std::int64_t kLongestWaitSeconds = 3600;
+// HCCL waits for half an hour by default, and large jobs raise that to hours.
+constexpr std::int64_t kLongestWaitSeconds = 6 * std::int64_t{3600};
 constexpr std::size_t kMaxNamedPeers = 8;
 
 bool only_waited(const Crash& crash) { return crash.log.first_error == LogEventKind::collective_timeout; }
@@ -76,7 +76,7 @@ std::optional<std::size_t> awaited_failure(const std::vector<Moment>& leaders, c
     }
   }
   const Crash& failed = crashes[leaders.front().index];
-  const bool is_certain = leaders.size() == 1 && (differ(failed.rank, crash.rank) ||
+  const bool is_certain = leaders.size() == 1 && (are_other_ranks(failed, crash) ||
                                                   (failed.source == crash.source && may_have_stalled(failed, crash)));
   return is_certain ? std::optional(leaders.front().index) : std::nullopt;
 }
