@@ -116,7 +116,7 @@ Article crash_article(const Incident& incident, Extent extent, const RenderOptio
   Article article{.headline = headline_of(crash)};
   if (extent != Extent::brief) article.subtitle = circumstances_of(crash, extent);
   article.add(wrong_build_section(crash, extent));
-  add_answer(article, crash, extent);
+  add_answer(article, crash, extent, options);
   article.add(ranks_section(crash, extent));
 
   const std::size_t answer_end = article.sections.size();

@@ -190,7 +190,7 @@ Article sanitizer_analysis(const Incident& incident, const RenderOptions& option
   Article article{.headline = {{"Analysis of "}, {crash.source, Tone::place}}};
   article.add(kind_counts(crash));
   article.add(repair_order(crash));
-  add_answer(article, crash, Extent::all);
+  add_answer(article, crash, Extent::all, options);
   add_caveats(article, crash, Extent::all);
   Section next = labelled("Then");
   next.say("Run the checks again after each fix, and more than once: some faults do not show in every run.");

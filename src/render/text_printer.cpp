@@ -82,7 +82,7 @@ void TextPrinter::crashes(const std::vector<Crash>& crashes, std::size_t selecte
 
 void TextPrinter::findings(const Crash& crash) const {
   Article article;
-  add_answer(article, crash, Extent::all);
+  add_answer(article, crash, Extent::all, options_);
   add_caveats(article, crash, Extent::all);
   print_article(std::move(article), options_, *out_);
 }

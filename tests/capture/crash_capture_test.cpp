@@ -52,6 +52,13 @@ TEST_F(RunCrashes, LeavesArtifactsThatGiveTheSameCrashesAgain) {
   EXPECT_EQ(triage({"kept"}).groups, outcome.report.groups);
 }
 
+TEST_F(RunCrashes, TakesTheStackOfAnotherProcessForNoEcho) {
+  write_file(scratch_path("other.txt"),
+             "==1==ERROR: AddressSanitizer: SEGV on unknown address 0x000000000000 (pc 0x401 bp 0x7f0 sp 0x7e0 T0)\n"
+             "    #0 0x401 in parse /src/parse.c:7\n    #1 0x502 in main /src/main.c:3\n\n");
+  EXPECT_THAT(run_watched("-- sh -c 'cat other.txt; ./victim fault; true'").report.groups, SizeIs(2));
+}
+
 TEST_F(RunCrashes, TakesNoSnapshotOfTheRestOfAPipeline) {
   EXPECT_THAT(only_crash(run_watched("--timeout 2 -- sh -c './victim hang | cat'")).source, HasSubstr("victim"));
 }

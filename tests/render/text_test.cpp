@@ -19,6 +19,11 @@ using testing::StartsWith;
 
 std::vector<Frame>& stack_of(Crash& crash) { return crash.find_unit(crash.focus)->frames; }
 
+TEST(Where, NamesAFileFromTheWorkingDirectory) {
+  EXPECT_THAT(rendered(report_of({npu_crash()}), {.working_directory = "/ops"}),
+              HasSubstr("Where    add_kernel.cpp:79"));
+}
+
 TEST(TextReport, AnswersFirstForAnNpuCore) {
   EXPECT_EQ(rendered(npu_crash()), R"(add.core: MTE_ERROR on aiv42 in kernel add_custom (Ascend 910B, device 0)
 

@@ -70,8 +70,8 @@ Section cause_section(const Crash& crash, Extent extent) {
   return section;
 }
 
-Line position_line(const Frame& frame, Extent extent) {
-  Line line{{place_of(frame, Extent::all), Tone::place}};
+Line position_line(const Frame& frame, Extent extent, std::string_view folder) {
+  Line line{{std::string(path_from(folder, place_of(frame, Extent::all))), Tone::place}};
   if (!frame.function.empty() && !line.front().text.starts_with(frame.function + "+")) {
     line.push_back({line.front().text.empty() ? "" : " in "});
     line.push_back({short_name(frame.function, extent), Tone::function});
@@ -90,12 +90,22 @@ std::string borrowed_place(const Crash& crash) {
   return fmt::format(" (of the {}; the {} has no position)", record->kind, crash.records.front().kind);
 }
 
-Section where_section(const Crash& crash, Extent extent) {
+/// A line of Python does not fault by itself.
+void add_native_place(Section& section, const std::vector<Frame>& frames, Extent extent, std::string_view folder) {
+  const auto native = std::ranges::find_if(
+      frames, [](const Frame& frame) { return !frame.after_fault && frame.origin != Origin::system; });
+  if (native == frames.end() || !native->language.empty() || native->origin == Origin::interpreter) return;
+  Line line = position_line(*native, extent, folder);
+  line.insert(line.begin(), Span{"The native code under it: ", Tone::faint});
+  section.add(std::move(line));
+}
+
+Section where_section(const Crash& crash, Extent extent, std::string_view folder) {
   Section section = continued("Where");
   const std::vector<Frame>& frames = crash.focus_frames();
   if (const auto users = crash.user_frame_index()) {
     const Frame& frame = frames[*users];
-    Line line = position_line(frame, extent);
+    Line line = position_line(frame, extent, folder);
     line.push_back({borrowed_place(crash), Tone::caution});
     section.add(std::move(line));
     if (crash.excerpt) {
@@ -103,8 +113,9 @@ Section where_section(const Crash& crash, Extent extent) {
     } else if (frame.line != 0 && !frame.file.starts_with('<') && extent != Extent::brief) {
       section.say("The source is not at hand: --source-map OLD=NEW says where it is.", Tone::faint);
     }
+    if (!frame.language.empty() && extent != Extent::brief) add_native_place(section, frames, extent, folder);
   } else if (const auto top = std::ranges::find(frames, false, &Frame::after_fault); top != frames.end()) {
-    Line line = position_line(*top, extent);
+    Line line = position_line(*top, extent, folder);
     line.push_back({" (the innermost frame; no line of yours was found)", Tone::faint});
     section.add(std::move(line));
   } else if (const Unit* focus = crash.find_unit(crash.focus); focus != nullptr && focus->pc) {
@@ -149,9 +160,9 @@ std::string without_tabs(std::string_view line) {
 
 }  // namespace
 
-void add_answer(Article& article, const Crash& crash, Extent extent) {
+void add_answer(Article& article, const Crash& crash, Extent extent, const RenderOptions& options) {
   article.add(cause_section(crash, extent));
-  article.add(where_section(crash, extent));
+  article.add(where_section(crash, extent, options.working_directory));
   article.add(fix_section(cause_of(crash), extent));
   if (extent == Extent::screen) article.add(further_findings(crash, extent));
   if (extent != Extent::all) return;

@@ -6,12 +6,13 @@
 #include <string_view>
 
 #include "coretriage/model/crash.h"
+#include "coretriage/render.h"
 #include "render/document.h"
 
 namespace coretriage::rendering {
 
 /// The cause, the place with its source, the fix, and the further findings.
-void add_answer(Article& article, const Crash& crash, Extent extent);
+void add_answer(Article& article, const Crash& crash, Extent extent, const RenderOptions& options);
 /// One finding, with all its evidence and its fix.
 void add_finding(Article& article, const Finding& finding);
 /// Whether `add_answer` has already shown `text`.
