@@ -36,9 +36,10 @@ fuzz() {
   { echo '"<next file>"' && dictionary "$target"; } >"$run/dictionary"
   # ASan reserves terabytes of addresses, so libFuzzer caps the memory, and not ulimit -v.
   ulimit -f $((1 << 20))
+  # With this many edges, libFuzzer's entropic schedule takes more time than the parsers do.
   TIMEFORMAT='%0R s, of which %0U s + %0S s on a processor'
   { time nice -n 19 timeout -k 10 $((seconds + 120)) "$fuzzer" --target="$target" -max_total_time="$seconds" \
-    -timeout=60 -rss_limit_mb=2000 -dict="$run/dictionary" -artifact_prefix="$run/cases/" \
+    -entropic=0 -timeout=60 -rss_limit_mb=2000 -dict="$run/dictionary" -artifact_prefix="$run/cases/" \
     "$run/corpus" "$run/seeds" || status=$?; } >"$run/log" 2>&1
   rm -rf "$run/tmp"
   echo "$target: $(grep -E '^#[0-9]+' "$run/log" | tail -1 | awk '{print substr($1, 2), "runs,", $4, "edges"}'), $(tail -1 "$run/log")"

@@ -129,8 +129,11 @@ void Baseline::add_line(std::string_view line, Lines above) {
   Entry& entry = entries_.try_emplace(to_lower(id), Entry{.rest = rest}).first->second;
   std::ranges::move(above, std::back_inserter(entry.above));
   // Two branches added the signature, and a merge kept both lines.
-  const std::size_t comment = rest.find('#');
-  if (rest != entry.rest && comment != std::string::npos) entry.above.push_back(rest.substr(comment));
+  std::string comment = rest.substr(std::min(rest.find('#'), rest.size()));
+  // On a line of its own, a comment with those words would be read as the version.
+  if (rest != entry.rest && !comment.empty() && !comment.starts_with(kVersionPrefix)) {
+    entry.above.push_back(std::move(comment));
+  }
 }
 
 }  // namespace coretriage::gate

@@ -1,5 +1,7 @@
 #include "host/module_map.h"
 
+#include <fmt/core.h>
+
 #include <map>
 #include <set>
 
@@ -53,7 +55,9 @@ Address library_start(const LinkMapNode& node, const CoreFile& core) {
   // It is prelinked, so its bias says nothing. Its code lies just below its data.
   const Segment* segment = core.segment_at(node.dynamic);
   if (segment == nullptr) return node.dynamic;
-  for (int steps = 0; steps < kMaxSegmentsOfModule && segment != core.segments().data() && (segment->flags & PF_X) == 0; ++steps) --segment;
+  for (int steps = 0; steps < kMaxSegmentsOfModule && segment != core.segments().data() && (segment->flags & PF_X) == 0;
+       ++steps)
+    --segment;
   return segment->start;
 }
 
@@ -74,7 +78,7 @@ Address end_by_segments(Address address, const CoreFile& core) {
 ModuleMap::ModuleMap(const CoreFile& core, const ProcessNotes& notes, symbols::Symbolizer& symbolizer,
                      std::string beside, std::vector<std::string>& warnings)
     : core_(core), notes_(notes), finder_(core, notes, symbolizer, std::move(beside), warnings) {
-  add_mapped_files();
+  add_mapped_files(warnings);
   add_vdso(symbolizer);
   if (notes.mappings.empty()) {
     add_program_without_mappings();
@@ -85,20 +89,25 @@ ModuleMap::ModuleMap(const CoreFile& core, const ProcessNotes& notes, symbols::S
   }
 }
 
-void ModuleMap::add_mapped_files() {
+void ModuleMap::add_mapped_files(std::vector<std::string>& warnings) {
   std::deque<LoadedModule> files;
+  // Data files do not count: a process can have more of them than that, all at lower addresses than its libraries.
+  std::size_t elf_files = 0;
   std::map<std::string_view, LoadedModule*> latest;
   for (const FileMapping& mapping : notes_.mappings) {
     LoadedModule*& module = latest[mapping.path];
     if (module == nullptr || !continues_module(mapping, *module)) {
-      if (mapping.offset != 0 || files.size() == kMaxModules) continue;
+      if (mapping.offset != 0 || elf_files == kMaxModules) continue;
       module = &files.emplace_back();
       module->report.path = mapping.path;
       module->start = mapping.start;
       module->deleted = mapping.deleted;
-      read_dumped_header(core_, *module);
+      if (read_dumped_header(core_, *module)) ++elf_files;
     }
     module->mappings.push_back(mapping);
+  }
+  if (elf_files == kMaxModules) {
+    warnings.push_back(fmt::format("only the first {} modules were read, which is the limit", kMaxModules));
   }
   const Address entry = notes_.auxiliary(AT_ENTRY).value_or(0);
   for (LoadedModule& file : files) {

@@ -35,7 +35,7 @@ class ModuleMap : public io::AddressSpace {
     LoadedModule* module = nullptr;
   };
 
-  void add_mapped_files();
+  void add_mapped_files(std::vector<std::string>& warnings);
   void add_program_without_mappings();
   void add_link_map(const LoadedModule& program);
   void add_unnamed_modules();

@@ -22,7 +22,7 @@ namespace coretriage::io {
 namespace {
 
 constexpr std::size_t kMaxArchiveMembers = 200'000;
-constexpr std::size_t kMaxMemberDepth = 100;
+constexpr std::ptrdiff_t kMaxMemberDepth = 100;
 constexpr std::size_t kTarMagicOffset = 257;
 constexpr std::int64_t kTarBlockBytes = 512;
 
@@ -32,7 +32,7 @@ std::string contained_path(const char* name) {
   for (const std::string_view part : split(name == nullptr ? "" : name, '/')) {
     if (!part.empty() && part != ".") parts.emplace_back(part == ".." ? "__" : part);
   }
-  return parts.size() > kMaxMemberDepth ? "" : join(parts, "/");
+  return join(parts, "/");
 }
 
 class ArchiveUnpacker {
@@ -79,6 +79,9 @@ class ArchiveUnpacker {
   void unpack_file(archive_entry* entry) {
     const std::string name = contained_path(archive_entry_pathname(entry));
     if (archive_entry_is_encrypted(entry) != 0) return lose(name + " is encrypted");
+    if (std::ranges::count(name, '/') > kMaxMemberDepth) {
+      return lose(fmt::format("a member lies in folders nested more than {} deep", kMaxMemberDepth));
+    }
     const auto declared = static_cast<std::uint64_t>(std::max<la_int64_t>(archive_entry_size(entry), 0));
     check_unpacked_size(total_bytes_ + declared);
     const Descriptor file = create(name);

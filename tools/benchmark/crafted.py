@@ -1,4 +1,4 @@
-"""Writes inputs with any number of threads, tensors, records and so on, for scaling.py."""
+"""Writes inputs with any number of threads, tensors, records and so on, for scaling.py and the tests."""
 
 import io
 import json
@@ -16,8 +16,8 @@ def note(kind, payload):
     return struct.pack("<III", 5, len(payload), kind) + b"CORE\0\0\0\0" + payload + bytes(-len(payload) % 4)
 
 
-def host_core(real, threads=0, segments=0, modules=0):
-    """A real core with copies of its thread, more one-page segments, or more mapped libraries."""
+def host_core(real, threads=0, segments=0, modules=0, data_files=0):
+    """A real core with copies of its thread, or with more one-page segments, libraries or mapped data files."""
     table, count = struct.unpack_from("<Q", real, 32)[0], struct.unpack_from("<H", real, 56)[0]
     headers = [SEGMENT.unpack_from(real, table + i * SEGMENT.size) for i in range(count)]
     notes = next(real[h[2] : h[2] + h[5]] for h in headers if h[0] == PT_NOTE)
@@ -27,16 +27,16 @@ def host_core(real, threads=0, segments=0, modules=0):
     status = notes[at + 12 :][: struct.unpack_from("<I", notes, at - 4)[0]]
     notes += b"".join(note(NT_PRSTATUS, status[:32] + struct.pack("<I", 10**7 + i) + status[36:]) for i in range(threads))
 
-    starts = [(1 << 40) + 2 * PAGE * i for i in range(segments + modules)]
+    starts = [(1 << 40) + 2 * PAGE * i for i in range(segments + modules + data_files)]
     elf_page = next(h[2] for h in loads if h[5] and real[h[2] : h[2] + 4] == b"\x7fELF")
-    loads += [(PT_LOAD, 5, elf_page, start, 0, PAGE if modules else 0, PAGE, PAGE) for start in starts]
-    if modules:
+    loads += [(PT_LOAD, 5 if modules else 4, elf_page, start, 0, PAGE if modules else 0, PAGE, PAGE) for start in starts]
+    if modules or data_files:
         at = notes.index(struct.pack("<I", NT_FILE) + b"CORE\0")
         files = notes[at + 12 :][: struct.unpack_from("<I", notes, at - 4)[0]]
         known, unit = struct.unpack_from("<QQ", files)
         ranges = files[16 : 16 + 24 * known] + b"".join(struct.pack("<QQQ", s, s + PAGE, 0) for s in starts)
-        names = files[16 + 24 * known :] + b"".join(b"/opt/lib%d.so\0" % i for i in range(modules))
-        notes += note(NT_FILE, struct.pack("<QQ", known + modules, unit) + ranges + names)
+        names = files[16 + 24 * known :] + b"".join(b"/opt/file%d\0" % start for start in starts)
+        notes += note(NT_FILE, struct.pack("<QQ", known + len(starts), unit) + ranges + names)
 
     # The count of segments is in the first section header, where it has 32 bits.
     headers = [(PT_NOTE, 0, len(real), 0, 0, len(notes), 0, 4)] + loads

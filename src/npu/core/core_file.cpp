@@ -130,7 +130,10 @@ class CoreFileReader {
     const bool registers = section.kind == SectionKind::registers;
     const std::uint64_t entry_size = registers ? file_.layout->register_entry_size : kLocalEntrySize;
     const std::uint64_t count = section.content.size() / entry_size;
-    if (section.content.size() % entry_size != 0 || count > (registers ? kMaxRegisterRecords : kMaxBuffersPerCore)) {
+    if (const std::size_t limit = registers ? kMaxRegisterRecords : kMaxBuffersPerCore; count > limit) {
+      oddities_.insert(fmt::format("some cores list more {} than the limit of {}; those were not read",
+                                   registers ? "registers" : "on-chip buffers", limit));
+    } else if (section.content.size() % entry_size != 0) {
       oddities_.insert(registers ? "the registers of some cores are damaged and were not read"
                                  : "the list of on-chip memory of some cores is damaged and was not read");
     } else if (registers) {
@@ -159,7 +162,7 @@ class CoreFileReader {
   CoreFile file_;
   std::vector<CoreSection> sections_;
   std::map<std::uint32_t, std::size_t> region_of_section_;
-  std::set<std::string_view> oddities_;  ///< One warning each, however often they occur.
+  std::set<std::string> oddities_;  ///< One warning each, however often they occur.
 };
 
 }  // namespace
