@@ -46,15 +46,18 @@ void DwarfFile::open_private_copy(const Image& image) {
 
 void DwarfFile::adopt_section(const Section& section, std::size_t index) {
   const bool supplement_link = section.name == ".gnu_debugaltlink";
-  if (section.bytes.empty() || (!section.name.starts_with(".debug_") && !supplement_link)) return;
+  const bool old_compression = section.name.starts_with(".zdebug_");
+  if (section.bytes.empty() || (!section.name.starts_with(".debug_") && !supplement_link && !old_compression)) return;
   Elf_Scn* scn = elf_getscn(elf_.get(), index);
+  if (old_compression && elf_compress_gnu(scn, 0, 0) < 0) throw Error(elf_errmsg(-1));
+  const std::string name = old_compression ? '.' + std::string(section.name.substr(2)) : std::string(section.name);
   Elf_Data* data = elf_getdata(scn, nullptr);
   if (data == nullptr) throw Error("the file is cut off or damaged");
   // Left to itself, libdw would open whatever the link names, unchecked.
   if (supplement_link) data->d_size = 0;
-  if (!data_.emplace(section.name, data).second || !InflatingSection::is_compressed(section)) return;
+  if (!data_.emplace(name, data).second || !InflatingSection::is_compressed(section)) return;
 
-  const auto bytes = inflating_.emplace(section.name, section).first->second.bytes();
+  const auto bytes = inflating_.emplace(name, section).first->second.bytes();
   *data = {.d_buf = bytes.data(), .d_type = ELF_T_BYTE, .d_version = EV_CURRENT, .d_size = bytes.size(), .d_align = 1};
   elf64_getshdr(scn)->sh_flags &= ~Elf64_Xword{SHF_COMPRESSED};
 }

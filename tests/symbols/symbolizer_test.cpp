@@ -46,8 +46,9 @@ TEST_P(SymbolizerBuilds, AgreesWithLlvmAtEveryByteOfAFunction) {
 }
 
 INSTANTIATE_TEST_SUITE_P(Compilers, SymbolizerBuilds,
-                         testing::Values("g++ -g -O0", "g++ -g -O2", "g++ -gdwarf-4 -O2 -gz", "g++ -g -O2 -flto -gz",
-                                         "clang++ -g -O0", "clang++ -g -O2 -gz", "clang++ -gdwarf-4 -O2"));
+                         testing::Values("g++ -g -O0", "g++ -g -O2", "g++ -g -O2 -gz=zlib-gnu", "g++ -gdwarf-4 -O2 -gz",
+                                         "g++ -g -O2 -flto -gz", "clang++ -g -O0", "clang++ -g -O2 -gz",
+                                         "clang++ -gdwarf-4 -O2"));
 
 TEST(Symbolizer, QualifiesLambdasAndLocalClasses) {
   build_shapes("g++ -g -O0");
