@@ -8,7 +8,7 @@ source "$(dirname "$0")/setup.sh"
 
 seconds=${1:-600}
 targets=("${@:2}")
-build=${CORETRIAGE_FUZZ_BUILD:-$root/build-fuzz}
+build=$root/build-fuzz
 fuzzer=$build/tests/fuzzer
 
 install_missing "${build_packages[@]}" libgtest-dev libgmock-dev clang libclang-rt-dev lld llvm bzip2 lz4 xz-utils zip zstd

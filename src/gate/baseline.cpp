@@ -36,6 +36,15 @@ bool is_title(std::string_view line) {
   return !line.starts_with("<<<<<<<") && !looks_like_signature_id(first_word(line));
 }
 
+/// Whether the version comes before the first entry. Only then can the lines above it be a title.
+bool opens_with_version(std::string_view text) {
+  for (const std::string_view line : split(text, '\n')) {
+    if (trim(line).starts_with(kVersionPrefix)) return true;
+    if (!is_title(trim(line))) break;
+  }
+  return false;
+}
+
 void check_entry(std::string_view line) {
   if (starts_with_any(line, {"<<<<<<<", "=======", ">>>>>>>", "|||||||"})) {
     throw Error("a git merge conflict is not resolved; keep the lines of both sides and delete the markers");
@@ -66,7 +75,7 @@ void drop_final_blanks(std::vector<std::string>& lines) {
 Baseline Baseline::parse(std::string_view text) {
   Baseline baseline;
   Lines pending;
-  const bool has_version = contains(text, "\n" + std::string(kVersionPrefix));
+  const bool has_version = opens_with_version(text);
   bool versioned = false;
   std::size_t number = 0;
   for (const std::string_view untrimmed : split(text, '\n')) {
@@ -79,7 +88,7 @@ Baseline Baseline::parse(std::string_view text) {
         if (versioned || baseline.size() > 0) continue;
         versioned = true;
       }
-      const bool above_version = has_version && !versioned && baseline.size() == 0;
+      const bool above_version = has_version && !versioned;
       if (line.empty() || line.starts_with('#') || (above_version && is_title(line))) {
         pending.emplace_back(line);
         continue;
