@@ -76,7 +76,7 @@ class Subscription {
   }
 
   void wake(const Block& block, std::size_t trigger) {
-    if (trigger < position_) return;
+    if (trigger < position_ || !scanner_->confirms(block.line_at(trigger))) return;
     follow(block, trigger);
     if (trigger >= position_) position_ = lead_in_start(block, trigger);
     while (position_ <= trigger) deliver(block);

@@ -25,6 +25,9 @@ class Scanner {
   /// String literals, matched exactly against the raw text: avoid what HTML escapes (`<>&"'`) and places where a
   /// colour may change. A false alarm costs only time.
   [[nodiscard]] virtual std::vector<std::string_view> triggers() const = 0;
+  /// Given the raw line from a trigger on, says whether to wake. It keeps a common false alarm from costing the
+  /// lead-in.
+  [[nodiscard]] virtual bool confirms(std::string_view /*from_trigger*/) const { return true; }
   /// How many lines before a trigger are to be read too, at most 32.
   [[nodiscard]] virtual std::size_t lead_in() const { return 0; }
   /// How many lines after a trigger.

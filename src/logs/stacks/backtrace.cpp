@@ -55,6 +55,11 @@ class BacktraceScanner : public Scanner {
             "munmap_chunk(", "malloc_consolidate(", "corrupted size", "corrupted double", "corrupted unsorted"};
     // clang-format on
   }
+  /// Logs number their steps too, but a frame has an address, arguments or a bracketed name.
+  [[nodiscard]] bool confirms(std::string_view from_trigger) const override {
+    return !from_trigger.starts_with('#') || contains_any(from_trigger, {"0x", "(", "<", "&lt;", "::"});
+  }
+
   [[nodiscard]] std::size_t lead_in() const override { return 32; }
 
   bool read(const Line& line) override {
