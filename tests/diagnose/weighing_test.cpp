@@ -276,7 +276,9 @@ TEST(Summary, OfOtherKindsSaysWhatIsKnown) {
     crash.stop_reason = "SIGSEGV";
     crash.fault_address = 8;
     crash.host.command = "./bin/app --flag";
-    crash.user_frame.emplace().function = "Decoder::step";
+    crash.focus = "1";
+    crash.threads = {{.name = "1"}};
+    crash.threads.front().frames = {{.function = "Decoder::step", .origin = Origin::user}};
   });
   EXPECT_EQ(host.diagnosed().summary, "SIGSEGV at 0x8 in Decoder::step (app)");
 }

@@ -53,12 +53,12 @@ std::string bad_free(int serial) {
 auto has_kind(const std::string& kind) { return Field(&SanitizerRecord::kind, kind); }
 
 TEST(SanitizerLog, MendsAWrappedFrameButTakesNoForeignOutputIntoIt) {
-  const auto frame_of = [](const std::string& lines) {
-    return scan_one(bad_write(3) + "======    #1 /opt/a/long/way/to/the/ops/" + lines).records.at(0).frames.at(1);
+  const auto frames_of = [](const std::string& lines) {
+    return scan_one(bad_write(3) + "======    #1 /opt/a/long/way/to/the/ops/" + lines).records.at(0).frames;
   };
-  EXPECT_EQ(frame_of("tile.cpp:1\n23:7\n").line, 123U);
-  EXPECT_EQ(frame_of("til\ne.cpp:123:7\n").file, "/opt/a/long/way/to/the/ops/tile.cpp");
-  EXPECT_EQ(frame_of("tile.py:12\n5 tests passed\n").line, 12U);
+  EXPECT_EQ(frames_of("tile.cpp:1\n23:7\n").at(1).line, 123U);
+  EXPECT_EQ(frames_of("til\ne.cpp:123:7\n").at(1).file, "/opt/a/long/way/to/the/ops/tile.cpp");
+  EXPECT_EQ(frames_of("tile.cpp:12:\n5 tests passed\n").size(), 1U);
 }
 
 TEST(SanitizerLog, GivesEveryFieldOfAnAccess) {
