@@ -35,6 +35,8 @@ Codec::Step step_like_zlib(Stream& stream, Bytes in, std::span<std::byte> out, R
   stream.next_out = c_bytes<Byte>(out.data());
   stream.avail_out = static_cast<std::uint32_t>(out.size());
   const Codec::Status status = run();
+  // On some damage ISA-L counts below zero.
+  if (stream.avail_in > in.size() || stream.avail_out > out.size()) return {.status = Codec::Status::damaged};
   return {in.size() - stream.avail_in, out.size() - stream.avail_out, status};
 }
 

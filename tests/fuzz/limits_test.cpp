@@ -29,6 +29,7 @@ std::string read_real_core() {
 TEST(PastALimit, TheRefusalNamesIt) {
   const std::vector<std::pair<std::string, std::string>> refusals{
       {"exception_dump(70000)", "limit of 65536"},
+      {"exception_dump(1400000)", "limit is 16.0 MiB"},
       {"exception_dump(1, rank=65)", "limit of 64"},
       {R"(b'{"schema": 1, "crashes": ' + b'[' * 100000)", "more than 64 deep"},
       {"tar([('a/' * 200 + 'job.log', b'x')])", "more than 100 deep"},

@@ -4,6 +4,7 @@
 
 #include "fuzz/seeds.h"
 #include "fuzz/targets.h"
+#include "io/decompress.h"
 #include "support/paths.h"
 
 namespace coretriage::test {
@@ -44,6 +45,15 @@ std::vector<std::string> target_names() {
 }
 
 INSTANTIATE_TEST_SUITE_P(Fuzz, EachFuzzTarget, testing::ValuesIn(target_names()));
+
+TEST(SavedCase, ADecoderNeverConsumesMoreThanItWasGiven) {
+  const std::string packed = read_file(source_path("testdata/fuzz/bundle/gzip-counted-below-zero"));
+  io::Decompressor stream(io::as_bytes(packed));
+  std::vector<std::byte> room(1 << 17);
+  stream.read(room);
+  EXPECT_NE(stream.problem(), "");
+  EXPECT_LE(stream.take_consumed().size(), packed.size());
+}
 
 }  // namespace
 }  // namespace coretriage::test

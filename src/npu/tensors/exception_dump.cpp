@@ -22,7 +22,7 @@ constexpr std::uint64_t kHeaderLengthBytes = 8;
 DumpHeader read_whole_header(io::ByteReader& file) {
   const std::uint64_t size = file.u64();
   if (size > kMaxDumpHeaderBytes) {
-    throw Error(fmt::format("not an exception dump: its header would be {}, and the limit is {}", byte_size(size),
+    throw Error(fmt::format("the exception dump's header claims {}, and the limit is {}", byte_size(size),
                             byte_size(kMaxDumpHeaderBytes)));
   }
   if (size > file.remaining()) {
@@ -61,10 +61,11 @@ TensorData locate_tensors(Crash& crash, io::Blob rest) {
 bool looks_like_exception_dump(io::Bytes head, std::optional<std::uint64_t> file_size) {
   if (head.size() < kHeaderLengthBytes) return false;
   const std::uint64_t size = io::ByteReader(head, "exception dump").u64();
-  if (size == 0 || size > kMaxDumpHeaderBytes) return false;
+  if (size == 0) return false;
   const io::Bytes bytes = io::clamp(head, kHeaderLengthBytes, size);
   const DumpHeader header = parse_dump_header(bytes);
   if (header.version == "2.0") return true;
+  if (size > kMaxDumpHeaderBytes) return false;
   // A dump that an operator's callback asked for has no version.
   const bool parses = header.problem.empty() || bytes.size() < size;
   return parses && kHeaderLengthBytes + size <= file_size.value_or(UINT64_MAX) &&
