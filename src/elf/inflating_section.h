@@ -1,11 +1,11 @@
 #pragma once
 
 #include <cstddef>
-#include <functional>
 #include <memory>
 #include <span>
 
 #include "elf/image.h"
+#include "io/codecs.h"
 
 namespace coretriage::elf {
 
@@ -25,8 +25,8 @@ class InflatingSection {
   [[nodiscard]] bool damaged() const { return damaged_; }
 
  private:
-  /// Continues the stream into a buffer and returns how much it wrote.
-  std::function<std::size_t(std::span<std::byte>)> inflate_;
+  std::unique_ptr<io::Codec> codec_;
+  io::Bytes unread_;
   std::shared_ptr<std::byte> memory_;
   std::size_t size_ = 0;
   std::size_t reached_ = 0;

@@ -1,7 +1,6 @@
 #include "io/codecs.h"
 
 #include <bzlib.h>
-#include <isa-l/igzip_lib.h>
 #include <lz4frame.h>
 #include <lzma.h>
 #include <zstd.h>
@@ -9,6 +8,13 @@
 
 #include <cstdint>
 #include <new>
+
+// ISA-L inflates much faster than zlib and, unlike libdeflate, can stop and go on. Debian has no static ISA-L.
+#ifdef CORETRIAGE_STATIC
+#include <zlib.h>
+#else
+#include <isa-l/igzip_lib.h>
+#endif
 
 namespace coretriage::io {
 namespace {
@@ -98,11 +104,34 @@ class XzCodec final : public Codec {
   lzma_stream stream_{};
 };
 
-class GzipCodec final : public Codec {
+enum class DeflateWrapper { gzip, zlib };
+
+#ifdef CORETRIAGE_STATIC
+template <DeflateWrapper kWrapper>
+class DeflateCodec final : public Codec {
  public:
-  GzipCodec() {
+  DeflateCodec() {
+    if (inflateInit2(&stream_, MAX_WBITS + (kWrapper == DeflateWrapper::gzip ? 16 : 0)) != Z_OK) throw std::bad_alloc();
+  }
+  ~DeflateCodec() override { inflateEnd(&stream_); }
+
+  Step decode(Bytes in, std::span<std::byte> out) override {
+    return step_like_zlib(stream_, in, out, [this] {
+      const int result = inflate(&stream_, Z_NO_FLUSH);
+      return status_of(result == Z_OK || result == Z_BUF_ERROR, result == Z_STREAM_END);
+    });
+  }
+
+ private:
+  z_stream stream_{};
+};
+#else
+template <DeflateWrapper kWrapper>
+class DeflateCodec final : public Codec {
+ public:
+  DeflateCodec() {
     isal_inflate_init(&state_);
-    state_.crc_flag = ISAL_GZIP;
+    state_.crc_flag = kWrapper == DeflateWrapper::gzip ? ISAL_GZIP : ISAL_ZLIB;
   }
 
   Step decode(Bytes in, std::span<std::byte> out) override {
@@ -115,6 +144,7 @@ class GzipCodec final : public Codec {
  private:
   inflate_state state_{};
 };
+#endif
 
 class Bzip2Codec final : public Codec {
  public:
@@ -152,11 +182,15 @@ bool is_bzip2(std::string_view head) {
 
 }  // namespace
 
+std::unique_ptr<Codec> make_zlib_codec() { return construct_codec<DeflateCodec<DeflateWrapper::zlib>>(); }
+
+std::unique_ptr<Codec> make_zstd_codec() { return construct_codec<ZstdCodec>(); }
+
 const CompressionFormat* find_compression(Bytes head) {
-  static constexpr CompressionFormat kZstd{"zstd", construct_codec<ZstdCodec>};
+  static constexpr CompressionFormat kZstd{"zstd", make_zstd_codec};
   static constexpr CompressionFormat kLz4{"lz4", construct_codec<Lz4Codec>};
   static constexpr CompressionFormat kXz{"xz", construct_codec<XzCodec>};
-  static constexpr CompressionFormat kGzip{"gzip", construct_codec<GzipCodec>};
+  static constexpr CompressionFormat kGzip{"gzip", construct_codec<DeflateCodec<DeflateWrapper::gzip>>};
   static constexpr CompressionFormat kBzip2{"bzip2", construct_codec<Bzip2Codec>};
   const std::string_view text = as_text(head);
   if (text.starts_with("\x28\xb5\x2f\xfd") || is_skippable_frame(text)) return &kZstd;

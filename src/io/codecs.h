@@ -35,6 +35,10 @@ struct CompressionFormat {
   std::unique_ptr<Codec> (*make_codec)();
 };
 
+// For data whose format is recorded elsewhere, as an ELF section's is.
+[[nodiscard]] std::unique_ptr<Codec> make_zlib_codec();
+[[nodiscard]] std::unique_ptr<Codec> make_zstd_codec();
+
 /// The format of the stream that starts at `head`, or null.
 [[nodiscard]] const CompressionFormat* find_compression(Bytes head);
 
