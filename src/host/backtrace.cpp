@@ -25,7 +25,8 @@ FoldedStack fold_calls(const MachineStack& stack, std::size_t limit) {
 
 void note_omission(const FoldedStack& folded, Backtrace& backtrace) {
   if (folded.omitted == 0) return;
-  backtrace.notes.push_back(fmt::format("{} frames that follow no fixed cycle were left out of the middle", folded.omitted));
+  backtrace.notes.push_back(
+      fmt::format("{} frames that follow no fixed cycle were left out of the middle", folded.omitted));
 }
 
 }  // namespace
@@ -67,9 +68,12 @@ void BacktraceBuilder::look_up_sites() {
 void BacktraceBuilder::find_interpreter() {
   std::map<Address, python::InterpreterModule> found;
   for (const auto& [site, frames] : sites_) {
-    const LoadedModule* module = frames.back().origin == Origin::interpreter ? process_.modules().module_at(site) : nullptr;
+    const LoadedModule* module =
+        frames.back().origin == Origin::interpreter ? process_.modules().module_at(site) : nullptr;
     if (module == nullptr) continue;
-    found.try_emplace(module->start, python::InterpreterModule{module->report.path, module->bias.value_or(module->start), module->binary.get()});
+    found.try_emplace(
+        module->start,
+        python::InterpreterModule{module->report.path, module->bias.value_or(module->start), module->binary.get()});
   }
   if (found.empty()) return;
   std::vector<python::InterpreterModule> modules;
@@ -87,7 +91,8 @@ const std::vector<Frame>& BacktraceBuilder::frames_at(Address site) {
   std::vector<Frame>& frames = entry->second;
   if (!is_new) return frames;
   const LoadedModule* module = process_.modules().open_at(site);
-  frames = module != nullptr && module->binary ? module->binary->frames_at(site - *module->bias) : std::vector<Frame>(1);
+  frames =
+      module != nullptr && module->binary ? module->binary->frames_at(site - *module->bias) : std::vector<Frame>(1);
   if (module == nullptr) return frames;
   for (Frame& frame : frames) {
     frame.module = module->report.path;
@@ -97,7 +102,8 @@ const std::vector<Frame>& BacktraceBuilder::frames_at(Address site) {
   return frames;
 }
 
-const std::vector<Address>& BacktraceBuilder::tail_calls_between(const MachineFrame& callee, const MachineFrame& caller) {
+const std::vector<Address>& BacktraceBuilder::tail_calls_between(const MachineFrame& callee,
+                                                                 const MachineFrame& caller) {
   auto [entry, is_new] = tail_calls_.try_emplace({callee.site(), caller.pc});
   if (is_new) entry->second = find_tail_calls(process_, callee, frames_at(callee.site()).back().function, caller);
   return entry->second;

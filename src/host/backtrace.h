@@ -8,8 +8,8 @@
 #include <vector>
 
 #include "host/python/interpreter.h"
-#include "model/recursion.h"
 #include "host/unwinder.h"
+#include "model/recursion.h"
 
 namespace coretriage::host {
 

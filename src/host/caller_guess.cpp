@@ -23,7 +23,8 @@ CallerGuesser::Verdict CallerGuesser::judge(Address return_address, std::optiona
   const CallSite& site = call_site(return_address);
   if (!site.readable) return Verdict::unchecked;
   if (!site.is_call) {
-    const bool handler_returns = process_.holds_bytes(return_address, process_.architecture().signal_frame.trampoline_code);
+    const bool handler_returns =
+        process_.holds_bytes(return_address, process_.architecture().signal_frame.trampoline_code);
     return handler_returns ? Verdict::possible : Verdict::impossible;
   }
   return site.target && callee ? judge_direct_call(return_address, *site.target, *callee) : Verdict::possible;
@@ -41,16 +42,18 @@ CallerGuesser::Verdict CallerGuesser::judge_direct_call(Address return_address, 
   const std::optional<symbols::Symbol> function = process_.function_at(callee);
   if (!function || function->name.ends_with(".cold")) return Verdict::possible;
   if (function->address == target) return Verdict::confirmed;
-  return module->binary->tail_calls(target - *module->bias, callee - *module->bias).empty() ? Verdict::impossible : Verdict::possible;
+  return module->binary->tail_calls(target - *module->bias, callee - *module->bias).empty() ? Verdict::impossible
+                                                                                            : Verdict::possible;
 }
 
 std::optional<FrameCursor> CallerGuesser::from_call(const FrameCursor& callee) {
   const Architecture& architecture = process_.architecture();
   FrameCursor caller = callee;
-  const std::optional<Address> saved = architecture.link_register ? callee.registers.get(*architecture.link_register)
-                                                                  : process_.word(callee.frame.sp);
+  const std::optional<Address> saved =
+      architecture.link_register ? callee.registers.get(*architecture.link_register) : process_.word(callee.frame.sp);
   if (!saved) return std::nullopt;
-  caller.frame = {process_.code_address(*saved), callee.frame.sp + (architecture.link_register ? 0 : kWord), FoundBy::call};
+  caller.frame = {process_.code_address(*saved), callee.frame.sp + (architecture.link_register ? 0 : kWord),
+                  FoundBy::call};
   if (judge(caller.frame.pc, std::nullopt) == Verdict::impossible) return std::nullopt;
   caller.registers.keep_only(architecture.convention.preserved);
   caller.registers.set(architecture.convention.stack_pointer, caller.frame.sp);
@@ -78,7 +81,8 @@ std::optional<FrameCursor> CallerGuesser::guess(const FrameCursor& callee) {
   if (!process_.architecture().link_register) {
     // Most x86-64 code keeps no frame pointer, so the record may be that of a function further up, which would be
     // skipped. A call into this function between here and there gives it away.
-    if (by_record && judge(by_record->frame.pc, site) == Verdict::confirmed && process_.function_at(site)) return by_record;
+    if (by_record && judge(by_record->frame.pc, site) == Verdict::confirmed && process_.function_at(site))
+      return by_record;
     std::optional<FrameCursor> scanned = scan(callee, site, by_record ? by_record->frame.sp - kWord : ~Address{0});
     return scanned ? scanned : by_record;
   }
@@ -97,14 +101,16 @@ std::optional<FrameCursor> CallerGuesser::beyond_damage(const FrameCursor& damag
   return scan(damaged, std::nullopt, ~Address{0});
 }
 
-std::optional<FrameCursor> CallerGuesser::scan(const FrameCursor& callee, std::optional<Address> callee_site, Address end) {
+std::optional<FrameCursor> CallerGuesser::scan(const FrameCursor& callee, std::optional<Address> callee_site,
+                                               Address end) {
   const Address start = (callee.frame.sp + kWord - 1) / kWord * kWord;
   if (start >= end) return std::nullopt;
   io::ByteReader stack(process_.view(start, std::min(end - start, kMaxScanBytes)), "stack");
   while (stack.remaining() >= kWord && ++scanned_words_ < kMaxScannedWordsOfProcess) {
     const Address slot = start + stack.position();
     const Address candidate = process_.code_address(stack.u64());
-    if (process_.modules().module_at(candidate) == nullptr || judge(candidate, callee_site) < Verdict::possible) continue;
+    if (process_.modules().module_at(candidate) == nullptr || judge(candidate, callee_site) < Verdict::possible)
+      continue;
     FrameCursor caller = caller_in_slot(callee, slot, candidate);
     if (leads_on(caller)) return caller;
   }

@@ -37,7 +37,8 @@ class CallerGuesser {
   [[nodiscard]] Verdict judge(Address return_address, std::optional<Address> callee);
   [[nodiscard]] Verdict judge_direct_call(Address return_address, Address target, Address callee) const;
   [[nodiscard]] std::optional<FrameCursor> from_frame_pointer(const FrameCursor& callee);
-  [[nodiscard]] std::optional<FrameCursor> scan(const FrameCursor& callee, std::optional<Address> callee_site, Address end);
+  [[nodiscard]] std::optional<FrameCursor> scan(const FrameCursor& callee, std::optional<Address> callee_site,
+                                                Address end);
   [[nodiscard]] FrameCursor caller_in_slot(const FrameCursor& callee, Address slot, Address return_address);
   [[nodiscard]] bool leads_on(const FrameCursor& caller);
 

@@ -15,19 +15,31 @@ constexpr std::size_t kMaxNoteSegments = 16;
 
 std::string processor_name(std::uint16_t machine) {
   switch (machine) {
-    case EM_386: return "i386";
-    case EM_X86_64: return "x86_64";
-    case EM_ARM: return "arm";
-    case EM_AARCH64: return "aarch64";
-    case EM_PPC: return "ppc";
-    case EM_PPC64: return "ppc64";
-    case EM_S390: return "s390";
-    case EM_MIPS: return "mips";
-    case EM_RISCV: return "riscv";
-    case EM_LOONGARCH: return "loongarch";
+    case EM_386:
+      return "i386";
+    case EM_X86_64:
+      return "x86_64";
+    case EM_ARM:
+      return "arm";
+    case EM_AARCH64:
+      return "aarch64";
+    case EM_PPC:
+      return "ppc";
+    case EM_PPC64:
+      return "ppc64";
+    case EM_S390:
+      return "s390";
+    case EM_MIPS:
+      return "mips";
+    case EM_RISCV:
+      return "riscv";
+    case EM_LOONGARCH:
+      return "loongarch";
     case EM_SPARC:
-    case EM_SPARCV9: return "sparc";
-    default: return fmt::format("ELF machine {}", machine);
+    case EM_SPARCV9:
+      return "sparc";
+    default:
+      return fmt::format("ELF machine {}", machine);
   }
 }
 
@@ -75,7 +87,8 @@ CoreFile::CoreFile(io::Blob content)
   if (count > kMaxSegments) throw Error(fmt::format("{} segments; the limit is {}", count, kMaxSegments));
   io::ByteReader table(io::clamp(content_.bytes(), header.e_phoff, count * sizeof(Elf64_Phdr)), "program headers");
   if (table.remaining() < count * sizeof(Elf64_Phdr)) {
-    throw Error(fmt::format("the core is truncated: it ends after {} bytes, inside its table of {} segments", size(), count));
+    throw Error(
+        fmt::format("the core is truncated: it ends after {} bytes, inside its table of {} segments", size(), count));
   }
   for (std::size_t note_segments = 0; !table.empty();) {
     const auto segment = table.read<Elf64_Phdr>();
@@ -86,7 +99,8 @@ CoreFile::CoreFile(io::Blob content)
 
 void CoreFile::add(const Elf64_Phdr& header) {
   const io::Bytes bytes = io::clamp(content_.bytes(), header.p_offset, header.p_filesz);
-  if (bytes.size() < header.p_filesz && header.p_filesz <= std::numeric_limits<std::uint64_t>::max() - header.p_offset) {
+  if (bytes.size() < header.p_filesz &&
+      header.p_filesz <= std::numeric_limits<std::uint64_t>::max() - header.p_offset) {
     missing_bytes_ = std::max(missing_bytes_, header.p_offset + header.p_filesz - size());
   }
   if (header.p_type == PT_NOTE) {

@@ -14,6 +14,7 @@ struct UncaughtException {
 
 /// The C++ exception for which std::terminate was called. Nothing if the thread is not in std::terminate, or if it
 /// was called without one.
-[[nodiscard]] std::optional<UncaughtException> read_uncaught_exception(const Process& process, const StoppedThread& thread);
+[[nodiscard]] std::optional<UncaughtException> read_uncaught_exception(const Process& process,
+                                                                       const StoppedThread& thread);
 
 }  // namespace coretriage::host

@@ -14,7 +14,8 @@ const elf::UnwindRule* CallFrameTable::rule_at(Address address) {
   return rule ? &*rule : nullptr;
 }
 
-std::optional<elf::UnwindStep> CallFrameTable::step(const elf::UnwindRule& rule, const elf::Registers& registers) const {
+std::optional<elf::UnwindStep> CallFrameTable::step(const elf::UnwindRule& rule,
+                                                    const elf::Registers& registers) const {
   const Architecture& architecture = process_.architecture();
   const elf::CallingConvention& convention = architecture.convention;
   std::optional<elf::UnwindStep> step = elf::unwind_step(rule, registers, process_, convention);

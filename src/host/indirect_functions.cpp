@@ -47,7 +47,8 @@ std::string indirect_function_name(const Process& process, Address pc) {
   const LoadedModule* module = process.modules().open_at(pc);
   if (module == nullptr || !module->binary) return {};
   const std::optional<Address> start = start_of_unwind_entry(module->binary->image(), pc - *module->bias);
-  const std::set<Address> resolvers = start ? resolvers_of(process, *module, *module->bias + *start) : std::set<Address>{};
+  const std::set<Address> resolvers =
+      start ? resolvers_of(process, *module, *module->bias + *start) : std::set<Address>{};
   if (resolvers.empty()) return {};
   // Of the aliases, the standard's name is the global one without underscores: strchr, not index.
   const auto rank = [](const symbols::Symbol& symbol) {

@@ -10,7 +10,8 @@
 
 namespace coretriage::host {
 
-/// Finds the file of a module and makes sure that it is the build that ran: another would give a plausible, wrong stack.
+/// Finds the file of a module and makes sure that it is the build that ran: another would give a plausible, wrong
+/// stack.
 class ModuleFinder {
  public:
   /// `beside` is the core's folder, or empty. Refusals are explained in `warnings`.

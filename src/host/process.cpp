@@ -34,7 +34,8 @@ io::Bytes Process::view(Address address, std::uint64_t size) const {
 std::string Process::why_unreadable(Address address) const {
   if (environment_.holds(address)) return "holds the process's environment, which is never shown";
   const Segment* segment = core_.segment_at(address);
-  if (segment != nullptr && address - segment->start < segment->dumped) return "is in the part of the core that was cut off";
+  if (segment != nullptr && address - segment->start < segment->dumped)
+    return "is in the part of the core that was cut off";
   if (const FileMapping* mapping = range_at(notes_.mappings, address)) {
     return "is mapped from " + std::string(mapping->path) + ", and was not dumped";
   }

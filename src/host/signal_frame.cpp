@@ -33,13 +33,17 @@ std::optional<SavedTrap> read_x86_trap(const Process& process, Address sp) {
   if ((process.word(sp + kX86SavedFlags).value_or(0) & kResumeFlag) == 0) return std::nullopt;
   const std::uint64_t error = process.word(sp + kX86SavedErrorCode).value_or(0);
   switch (process.word(sp + kX86SavedTrapNumber).value_or(0)) {
-    case 6: return SavedTrap{SIGILL};
-    case 12: return SavedTrap{SIGBUS};
-    case 13: return SavedTrap{SIGSEGV};
+    case 6:
+      return SavedTrap{SIGILL};
+    case 12:
+      return SavedTrap{SIGBUS};
+    case 13:
+      return SavedTrap{SIGSEGV};
     case 14:
       if ((error & kFetchError) != 0) return SavedTrap{SIGSEGV, true, MemoryAccess::execute};
       return SavedTrap{SIGSEGV, true, (error & kWriteError) != 0 ? MemoryAccess::write : MemoryAccess::read};
-    default: return std::nullopt;
+    default:
+      return std::nullopt;
   }
 }
 

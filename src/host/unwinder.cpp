@@ -65,7 +65,8 @@ std::vector<FrameState> Unwinder::states(const ThreadState& thread, std::size_t 
     const std::optional<FrameCursor> caller = caller_of(*cursor, note);
     if (index >= first) {
       const elf::UnwindRule* rule = table_.rule_at(cursor->frame.site());
-      const std::optional<elf::UnwindStep> step = rule == nullptr ? std::nullopt : table_.step(*rule, cursor->registers);
+      const std::optional<elf::UnwindStep> step =
+          rule == nullptr ? std::nullopt : table_.step(*rule, cursor->registers);
       states.push_back({*cursor, step ? std::optional(step->cfa) : std::nullopt});
     }
     cursor = caller;
@@ -99,7 +100,8 @@ std::optional<FrameCursor> Unwinder::interrupted_by(const FrameCursor& trampolin
   return FrameCursor{{saved->pc, sp}, saved->registers};
 }
 
-std::optional<FrameCursor> Unwinder::caller_by_rule(const FrameCursor& callee, const elf::UnwindRule& rule, std::string& note) {
+std::optional<FrameCursor> Unwinder::caller_by_rule(const FrameCursor& callee, const elf::UnwindRule& rule,
+                                                    std::string& note) {
   if (rule.return_address_undefined) return std::nullopt;
   const std::optional<elf::UnwindStep> step = table_.step(rule, callee.registers);
   if (!step) return caller_by_guess(callee, note);
@@ -120,7 +122,8 @@ std::optional<FrameCursor> Unwinder::caller_by_rule(const FrameCursor& callee, c
 std::optional<FrameCursor> Unwinder::caller_by_guess(const FrameCursor& callee, std::string& note) {
   std::optional<FrameCursor> caller = guesser_.guess(callee);
   const LoadedModule* module = process_.modules().module_at(callee.frame.site());
-  const std::string place = module == nullptr ? "generated or unknown code" : std::string(base_name(module->report.path));
+  const std::string place =
+      module == nullptr ? "generated or unknown code" : std::string(base_name(module->report.path));
   if (!caller && process_.view(callee.frame.sp, 1).empty()) {
     note = missing_stack(callee.frame.sp);
   } else {

@@ -45,7 +45,8 @@ std::vector<std::string> user_functions(const Crash& crash) {
 }
 
 Module module_named(const Crash& crash, const std::string& name) {
-  const auto found = std::ranges::find_if(crash.modules, [&](const Module& module) { return base_name(module.path) == name; });
+  const auto found =
+      std::ranges::find_if(crash.modules, [&](const Module& module) { return base_name(module.path) == name; });
   if (found == crash.modules.end()) throw std::runtime_error("no module " + name);
   return *found;
 }

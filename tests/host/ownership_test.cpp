@@ -5,7 +5,8 @@
 namespace coretriage::symbols {
 namespace {
 
-Origin origin_of(const std::string& function, const std::string& file, const std::string& module, const SearchOptions& options = {}) {
+Origin origin_of(const std::string& function, const std::string& file, const std::string& module,
+                 const SearchOptions& options = {}) {
   std::vector<Frame> frames{{.function = function, .file = file, .module = module}};
   assign_origins(frames, options);
   return frames.front().origin;

@@ -27,14 +27,16 @@ void expect_labelled_findings(const Crash& crash, const std::set<std::string>& l
 
 void expect_labelled_facts(const Crash& crash, const nlohmann::json& label) {
   nlohmann::json facts{{"file", label["file"]}, {"findings", label["findings"]}, {"kind", name_of(crash.kind)}};
-  for (const auto& [key, value] : Named<std::string>{{"stop_reason", crash.stop_reason}, {"kernel", crash.kernel}, {"error_code", crash.error_code}}) {
+  for (const auto& [key, value] : Named<std::string>{
+           {"stop_reason", crash.stop_reason}, {"kernel", crash.kernel}, {"error_code", crash.error_code}}) {
     if (!value.empty()) facts[key] = value;
   }
   // The labels give a sanitizer log's records as counts alone.
   if (crash.kind == CrashKind::sanitizer) facts.erase("stop_reason");
   for (const auto& [kind, count] : crash.counts) facts["counts"][kind] = count;
   for (const Unit& core : crash.cores) {
-    facts["cores"].push_back({{"name", core.name}, {"raw_pc", hex(core.raw_pc.value_or(0))}, {"pc_start", hex(core.pc_start.value_or(0))}});
+    facts["cores"].push_back(
+        {{"name", core.name}, {"raw_pc", hex(core.raw_pc.value_or(0))}, {"pc_start", hex(core.pc_start.value_or(0))}});
   }
   if (crash.user_frame && crash.user_frame->line != 0) {
     facts["user_frame"] = {{"file", crash.user_frame->file}, {"line", crash.user_frame->line}};

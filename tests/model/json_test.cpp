@@ -59,7 +59,7 @@ TEST(Json, SaysWhatIsWrongWithAReport) {
            {R"({"schema": 2, "crashes": []})", "schema 2"},
            {R"({"schema": 1, "crashes": [{"threads": 3}]})", ".crashes.threads: expected a list"},
            {R"({"name": "x"})", "not a coretriage report"},
-           {std::string(1000, '['), "nested"},
+           {"{\"a\": " + std::string(1000, '['), "nested"},
        }) {
     EXPECT_THAT([text = json] { (void)read_json_report(text); }, ThrowsMessage<Error>(HasSubstr(cause)));
   }

@@ -106,7 +106,8 @@ TEST(HostileText, StaysTextInSarifAndJson) {
 TEST(HostileText, StaysTextInHtml) {
   for (const std::string& output : hostile_outputs(Format::html)) {
     expect_printable_lines(output);
-    EXPECT_THAT(output, AllOf(HasSubstr("&lt;img"), Not(HasSubstr("<img")), Not(HasSubstr("onerror=\"")), Not(HasSubstr("&x;"))));
+    EXPECT_THAT(output, AllOf(HasSubstr("&lt;img"), Not(HasSubstr("<img")), Not(HasSubstr("onerror=\"")),
+                              Not(HasSubstr("&x;"))));
   }
 }
 

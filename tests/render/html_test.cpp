@@ -36,8 +36,9 @@ TEST(HtmlPage, LeadsWithTheCauseAndNeedsNoOtherFile) {
   Report report = report_of({npu_crash(), host_crash()});
   report.errors = {{"cut.core", "the file is empty"}};
   const std::string page = rendered(report, {.format = Format::html});
-  EXPECT_THAT(page, AllOf(HasSubstr("<th>Signature</th>"), HasSubstr("the file is empty"), HasSubstr("DataCopy(x, xGm, n);"),
-                          Not(HasSubstr("<script")), Not(HasSubstr("src=")), Not(HasSubstr("href=")), Not(HasSubstr("url("))));
+  EXPECT_THAT(
+      page, AllOf(HasSubstr("<th>Signature</th>"), HasSubstr("the file is empty"), HasSubstr("DataCopy(x, xGm, n);"),
+                  Not(HasSubstr("<script")), Not(HasSubstr("src=")), Not(HasSubstr("href=")), Not(HasSubstr("url("))));
   EXPECT_LT(page.find("A copy left global memory"), page.find("Backtrace of"));
 }
 

@@ -70,7 +70,8 @@ Crash host_crash() {
                     .stop_reason = "SIGSEGV",
                     .frames = {in_libc("strlen"), in_libc("vfprintf"), in_libc("printf"),
                                frame_at("greet", "/work/app.cpp", 12), frame_at("main", "/work/app.cpp", 20)}}};
-  crash.findings = {{"bad-string-argument", Confidence::likely, "A bad string reached printf", {"%s got 0x0"}, "Set it."}};
+  crash.findings = {
+      {"bad-string-argument", Confidence::likely, "A bad string reached printf", {"%s got 0x0"}, "Set it."}};
   crash.signature = {"aaaaaaaaaaaa", "SIGSEGV | greet | main"};
   blame_first_user_frame(crash, {"\tvoid greet(char* name) {", "\t\tprintf(\"%s\", name);", "\t}"});
   return crash;
@@ -102,7 +103,8 @@ Crash npu_crash() {
     }
     crash.cores.push_back(std::move(core));
   }
-  crash.findings = {{"gm-out-of-bounds", Confidence::likely, "A copy left global memory", {"6 of 48 failed"}, "Check."}};
+  crash.findings = {
+      {"gm-out-of-bounds", Confidence::likely, "A copy left global memory", {"6 of 48 failed"}, "Check."}};
   crash.signature = {"bbbbbbbbbbbb", "MTE_ERROR mte_bus | KernelAdd::CopyIn | add_custom"};
   blame_first_user_frame(crash, {"  auto x = Alloc();", "  DataCopy(x, xGm, n);", ""});
   return crash;

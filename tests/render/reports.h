@@ -28,6 +28,4 @@ Report report_with_every_field(const std::string& text);
 std::string rendered(const Report& report, const RenderOptions& options = {});
 std::string rendered(const Crash& crash, const RenderOptions& options = {});
 
-
-
 }  // namespace coretriage::test

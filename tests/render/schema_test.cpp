@@ -16,8 +16,8 @@ using testing::IsEmpty;
 
 /// Names a key of a document, such as ".crashes.threads.name", for each one that the schema does not list.
 /// Validation lets these pass, since readers must accept the keys of later releases.
-std::set<std::string> unlisted_keys(const nlohmann::json& root, const nlohmann::json& schema, const nlohmann::json& value,
-                                    const std::string& path) {
+std::set<std::string> unlisted_keys(const nlohmann::json& root, const nlohmann::json& schema,
+                                    const nlohmann::json& value, const std::string& path) {
   if (schema.contains("$ref")) {
     const nlohmann::json::json_pointer target(schema["$ref"].get<std::string>().substr(1));
     return unlisted_keys(root, root.at(target), value, path);
@@ -29,7 +29,8 @@ std::set<std::string> unlisted_keys(const nlohmann::json& root, const nlohmann::
     for (const auto& entry : value.items()) {
       const std::string key = path + "." + entry.key();
       const auto listed = schema.at("properties").find(entry.key());
-      keys.merge(listed == schema.at("properties").end() ? std::set{key} : unlisted_keys(root, *listed, entry.value(), key));
+      keys.merge(listed == schema.at("properties").end() ? std::set{key}
+                                                         : unlisted_keys(root, *listed, entry.value(), key));
     }
   }
   return keys;
@@ -73,7 +74,8 @@ TEST(JsonSchema, RefusesWhatBreaksTheContract) {
   report["crashes"][0]["cores"][0]["pc"] = 456;
   report["crashes"][0]["novelty"] = true;
   report["crashes"][0].erase("findings");
-  EXPECT_THAT(objections_to(report.dump()), testing::AllOf(HasSubstr("456 is not"), HasSubstr("'findings' is a required")));
+  EXPECT_THAT(objections_to(report.dump()),
+              testing::AllOf(HasSubstr("456 is not"), HasSubstr("'findings' is a required")));
   EXPECT_THAT(unlisted_keys(report.dump()), testing::ElementsAre(".crashes.novelty"));
 }
 

@@ -46,7 +46,7 @@ struct LogEvent {
   std::string text;  ///< Without prefixes and the vendor's source position.
   std::uint64_t line = 0;
   std::uint64_t count = 1;  ///< Lines of this kind, echoes included.
-  std::string source;  ///< Of the line, where that is not the crash's own.
+  std::string source;       ///< Of the line, where that is not the crash's own.
 
   bool operator==(const LogEvent&) const = default;
 };
@@ -100,15 +100,15 @@ struct Recurrence {
 struct LogFacts {
   /// What went wrong first; the other events describe it or follow from it. Absent when there is no log.
   std::optional<LogEventKind> first_error;
-  std::vector<LogEvent> events;              ///< One for each kind, in order of appearance.
-  std::vector<std::string> codes;            ///< ACL codes and E-codes, in order of appearance.
-  std::optional<std::uint32_t> task_code;    ///< `retCode`
+  std::vector<LogEvent> events;                 ///< One for each kind, in order of appearance.
+  std::vector<std::string> codes;               ///< ACL codes and E-codes, in order of appearance.
+  std::optional<std::uint32_t> task_code;       ///< `retCode`
   std::optional<std::int64_t> physical_device;  ///< The driver's number for the chip. `Crash::device` is the program's.
-  std::optional<std::int64_t> report_serial;  ///< Counts that chip's error reports.
-  std::string kernel_symbol;  ///< Where `Crash::kernel` is the name of a graph node.
-  std::string noticed_by;                    ///< The call that returned the error. Seldom the one that caused it.
-  std::string operator_name;                 ///< A graph node, an AI CPU operator, or one that is not installed.
-  std::optional<std::uint32_t> block_count;  ///< Blocks launched.
+  std::optional<std::int64_t> report_serial;    ///< Counts that chip's error reports.
+  std::string kernel_symbol;                    ///< Where `Crash::kernel` is the name of a graph node.
+  std::string noticed_by;                       ///< The call that returned the error. Seldom the one that caused it.
+  std::string operator_name;                    ///< A graph node, an AI CPU operator, or one that is not installed.
+  std::optional<std::uint32_t> block_count;     ///< Blocks launched.
   std::optional<KernelAssertion> assertion;
   std::vector<ChangedArgument> changed_arguments;
   std::optional<std::uint32_t> sdma_status;  ///< 8, 9 and 10 point at memory or a link.

@@ -45,18 +45,23 @@ std::string describe_pointer_value(Address value) {
   if (const std::string text = text_in_word(value); !text.empty()) {
     return fmt::format("The pointer's bytes are the text {}: a string was probably written over it", quoted_text(text));
   }
-  if (is_poison(value)) return fmt::format("{} looks like a poison pattern, as put in freed or uninitialised memory", hex(value));
+  if (is_poison(value))
+    return fmt::format("{} looks like a poison pattern, as put in freed or uninitialised memory", hex(value));
   const auto high = std::bit_cast<float>(static_cast<std::uint32_t>(value >> 32));
   const auto low = std::bit_cast<float>(static_cast<std::uint32_t>(value));
   if (is_everyday_number(high) && is_everyday_number(low)) {
-    return fmt::format("The pointer's bits could be the floats {:g} and {:g}: data may have been written over it", low, high);
+    return fmt::format("The pointer's bits could be the floats {:g} and {:g}: data may have been written over it", low,
+                       high);
   }
   if (const auto number = std::bit_cast<double>(value); is_everyday_number(number)) {
     return fmt::format("The pointer's bits could be the double {:g}: data may have been written over it", number);
   }
-  if (value >> 32 == 0 && is_everyday_number(low)) return fmt::format("The pointer's bits could be the float {:g}", low);
+  if (value >> 32 == 0 && is_everyday_number(low))
+    return fmt::format("The pointer's bits could be the float {:g}", low);
   if (value < kSmallInteger || 0 - value < kSmallInteger) {
-    return fmt::format("The pointer is the small number {}: an integer used as a pointer, or an offset from a null or error pointer", static_cast<std::int64_t>(value));
+    return fmt::format(
+        "The pointer is the small number {}: an integer used as a pointer, or an offset from a null or error pointer",
+        static_cast<std::int64_t>(value));
   }
   return {};
 }

@@ -18,7 +18,8 @@ Frames fault_frames(const Crash& crash) {
 
 bool failed_by_itself(const Crash& crash) {
   const bool sent_from_outside = crash.host.sender_pid && crash.host.sender_pid != crash.pid;
-  const bool may_be_failure = is_any_of(crash.stop_reason, {"", "SIGSEGV", "SIGABRT", "SIGBUS", "SIGFPE", "SIGILL", "SIGTRAP"});
+  const bool may_be_failure =
+      is_any_of(crash.stop_reason, {"", "SIGSEGV", "SIGABRT", "SIGBUS", "SIGFPE", "SIGILL", "SIGTRAP"});
   return is_host_crash(crash) && may_be_failure && !sent_from_outside;
 }
 
@@ -44,15 +45,15 @@ Frames callers_of(Frames frames, const Frame& frame) {
 }
 
 Frames runtime_frames(Frames frames) {
-  return {frames.begin(), std::ranges::find_if(frames, [](const Frame& frame) { return frame.origin != Origin::system; })};
+  return {frames.begin(),
+          std::ranges::find_if(frames, [](const Frame& frame) { return frame.origin != Origin::system; })};
 }
 
 const Frame* responsible_frame(Frames frames) {
   auto found = std::ranges::find_if(frames, &Frame::user);
   if (found == frames.end()) {
-    found = std::ranges::find_if(frames, [](const Frame& frame) {
-      return frame.origin != Origin::system && frame.origin != Origin::unknown;
-    });
+    found = std::ranges::find_if(
+        frames, [](const Frame& frame) { return frame.origin != Origin::system && frame.origin != Origin::unknown; });
   }
   return found == frames.end() ? nullptr : &*found;
 }

@@ -80,8 +80,8 @@ std::vector<MemoryOperand> arm_memory_operands(const cs_insn& instruction, std::
 
 /// The name of an atomic instruction of Armv8.1 or later, without the suffixes for ordering and size.
 std::string_view atomic_name(std::uint32_t word) {
-  constexpr std::array<std::string_view, 16> kNames{"ldadd",  "ldclr",  "ldeor", "ldset", "ldsmax", "ldsmin", "ldumax",
-                                                    "ldumin", "swp",    "",      "",      "",       "ldapr"};
+  constexpr std::array<std::string_view, 16> kNames{"ldadd",  "ldclr", "ldeor", "ldset", "ldsmax", "ldsmin", "ldumax",
+                                                    "ldumin", "swp",   "",      "",      "",       "ldapr"};
   if ((word & 0x3fa07c00) == 0x08a07c00) return "cas";
   return (word & 0x3f200c00) == 0x38200000 ? kNames.at(bits(word, 12, 4)) : "";
 }

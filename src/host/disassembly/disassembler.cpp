@@ -38,8 +38,8 @@ class CodeReader {
 
   /// At least `count` instructions that lead up to `pc`, if there are as many after `floor`.
   [[nodiscard]] std::vector<Instruction> before(Address pc, Address floor, std::size_t count) {
-    const Address reach = x86_ ? kRunUpBytes + count * disassembly::kLongestX86Instruction
-                               : count * disassembly::kAarch64InstructionSize;
+    const Address reach =
+        x86_ ? kRunUpBytes + count * disassembly::kLongestX86Instruction : count * disassembly::kAarch64InstructionSize;
     const Address start = std::max(pc - std::min(pc, reach), floor);
     std::vector<Instruction> listing = between(start, pc);
     // Unrolled code repeats itself, and so can stay out of step.

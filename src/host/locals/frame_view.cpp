@@ -22,10 +22,10 @@ bool is_entry_value(const Dwarf_Op& operation) {
 
 /// Thread-local storage, typed arithmetic and pieces smaller than a byte. The value may well exist.
 bool is_unimplemented(const Dwarf_Op& operation) {
-  constexpr auto kAtoms = std::to_array<unsigned>({DW_OP_form_tls_address, DW_OP_GNU_push_tls_address, DW_OP_bit_piece,
-                                                   DW_OP_convert, DW_OP_GNU_convert, DW_OP_regval_type,
-                                                   DW_OP_GNU_regval_type, DW_OP_deref_type, DW_OP_GNU_deref_type,
-                                                   DW_OP_const_type, DW_OP_GNU_const_type});
+  constexpr auto kAtoms =
+      std::to_array<unsigned>({DW_OP_form_tls_address, DW_OP_GNU_push_tls_address, DW_OP_bit_piece, DW_OP_convert,
+                               DW_OP_GNU_convert, DW_OP_regval_type, DW_OP_GNU_regval_type, DW_OP_deref_type,
+                               DW_OP_GNU_deref_type, DW_OP_const_type, DW_OP_GNU_const_type});
   return std::ranges::count(kAtoms, operation.atom) > 0;
 }
 
@@ -38,7 +38,8 @@ std::optional<std::uint64_t> sole_register(Dwarf_Attribute* attribute) {
   return operations->atom == DW_OP_regx ? std::optional(operations->number) : std::nullopt;
 }
 
-std::optional<Dwarf_Die> find_call_site(Dwarf_Die scope, const std::function<bool(Dwarf_Die)>& wanted, unsigned depth = 0) {
+std::optional<Dwarf_Die> find_call_site(Dwarf_Die scope, const std::function<bool(Dwarf_Die)>& wanted,
+                                        unsigned depth = 0) {
   std::optional<Dwarf_Die> found;
   elf::for_each_child(scope, [&](Dwarf_Die child) {
     const int tag = dwarf_tag(&child);
@@ -125,12 +126,14 @@ bool FrameView::was_called_directly() const {
 // The caller's debug information may say what it put into the register, in terms of what it still holds.
 std::optional<std::uint64_t> FrameView::value_on_entry(Dwarf_Attribute& attribute, const Dwarf_Op& operation) const {
   Dwarf_Attribute operand;
-  const auto wanted = dwarf_getlocation_attr(&attribute, &operation, &operand) == 0 ? sole_register(&operand) : std::nullopt;
+  const auto wanted =
+      dwarf_getlocation_attr(&attribute, &operation, &operand) == 0 ? sole_register(&operand) : std::nullopt;
   if (!wanted || ++lookups_ > kMaxEntryValueLookups || !was_called_directly()) return std::nullopt;
 
   const FrameView caller(calls_.subspan(1), memory_, lookups_);
   const auto returns_here = [&](Dwarf_Die site) {
-    return elf::number(site, DW_AT_call_return_pc) == caller.address_ + 1 || elf::number(site, DW_AT_low_pc) == caller.address_ + 1;
+    return elf::number(site, DW_AT_call_return_pc) == caller.address_ + 1 ||
+           elf::number(site, DW_AT_low_pc) == caller.address_ + 1;
   };
   const auto site = caller.scopes_.empty() ? std::nullopt : find_call_site(caller.scopes_.front(), returns_here);
   if (!site) return std::nullopt;

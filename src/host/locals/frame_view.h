@@ -29,7 +29,8 @@ class FrameView {
   [[nodiscard]] std::span<const Dwarf_Op> expression_here(Dwarf_Attribute& attribute) const;
   [[nodiscard]] std::vector<elf::Piece> evaluate(Dwarf_Attribute& attribute) const;
   [[nodiscard]] std::optional<std::uint64_t> evaluate_number(Dwarf_Die entry, unsigned attribute) const;
-  [[nodiscard]] std::optional<std::uint64_t> value_on_entry(Dwarf_Attribute& attribute, const Dwarf_Op& operation) const;
+  [[nodiscard]] std::optional<std::uint64_t> value_on_entry(Dwarf_Attribute& attribute,
+                                                            const Dwarf_Op& operation) const;
   [[nodiscard]] bool was_called_directly() const;
 
   std::span<const Activation> calls_;

@@ -92,7 +92,8 @@ bool has_fixed_slot(Dwarf_Die variable) {
     return false;
   }
   const bool is_value = operations[count - 1].atom == DW_OP_stack_value;
-  return !is_value && (operations->atom == DW_OP_fbreg || (operations->atom >= DW_OP_breg0 && operations->atom <= DW_OP_breg31));
+  return !is_value &&
+         (operations->atom == DW_OP_fbreg || (operations->atom >= DW_OP_breg0 && operations->atom <= DW_OP_breg31));
 }
 
 class VariableReader {

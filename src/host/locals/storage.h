@@ -22,7 +22,8 @@ inline constexpr std::string_view kUnreadable = "unreadable";
 /// The bytes of one variable, which may be spread over memory, registers and constants, and lost in part.
 class Storage {
  public:
-  Storage(const io::AddressSpace& memory, std::vector<elf::Piece> pieces) : memory_(&memory), pieces_(std::move(pieces)) {}
+  Storage(const io::AddressSpace& memory, std::vector<elf::Piece> pieces)
+      : memory_(&memory), pieces_(std::move(pieces)) {}
   Storage(const io::AddressSpace& memory, Address address) : Storage(memory, {{elf::Place{.number = address}}}) {}
 
   /// Fills `out`, or says why it cannot: `kOptimisedOut` or `kUnreadable`.

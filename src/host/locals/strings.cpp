@@ -26,7 +26,8 @@ std::string quote(std::string_view text, char mark) {
     const std::size_t length = utf8_length(text);
     if (text.front() == mark || text.front() == '\\') {
       quoted += {'\\', text.front()};
-    } else if (const std::size_t named = std::string_view("\n\t\r").find(text.front()); named != std::string_view::npos) {
+    } else if (const std::size_t named = std::string_view("\n\t\r").find(text.front());
+               named != std::string_view::npos) {
       quoted += {'\\', "ntr"[named]};
     } else if (length == 0 || byte < ' ' || byte == 0x7f) {
       quoted += fmt::format("\\{:03o}", byte);

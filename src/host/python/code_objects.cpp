@@ -63,7 +63,8 @@ std::optional<Code> CodeObjects::read(Address address) {
   std::vector<std::byte> bytes(size <= kMaxLineTableBytes ? size : 0);
   if (memory_.copy(table + kBytesData, bytes) == size) code.lines = Lines(layout_.line_table, bytes, *first_line);
   if (layout_.line_table == LineTable::locations) {
-    code.first_traceable = 2 * std::int64_t{memory_.read<std::int32_t>(address + layout_.code_first_traceable).value_or(0)};
+    code.first_traceable =
+        2 * std::int64_t{memory_.read<std::int32_t>(address + layout_.code_first_traceable).value_or(0)};
   }
   bytes_read_ += sizeof code + code.name.size() + code.file.size() + bytes.size();
   return code;

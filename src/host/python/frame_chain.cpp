@@ -13,7 +13,8 @@ class ChainReader {
 
   FrameChain read() && {
     c_frame_ = memory_.word(state_ + layout_.thread_c_frame).value_or(0);
-    auto frame = memory_.word(layout_.thread_frame ? state_ + *layout_.thread_frame : c_frame_ + layout_.c_frame_current);
+    auto frame =
+        memory_.word(layout_.thread_frame ? state_ + *layout_.thread_frame : c_frame_ + layout_.c_frame_current);
     Address landmark = 0;  // Moved on at every power of two, it is met again if the chain runs in a circle.
     for (std::size_t steps = 1; frame && *frame != 0; ++steps) {
       if (*frame == landmark || steps > kMaxPythonFrames || !add(*frame)) break;

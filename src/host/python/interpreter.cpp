@@ -37,11 +37,13 @@ PythonStack to_stack(const FrameChain& chain, const Places& places, std::span<co
                                 .found_by = FoundBy::interpreter,
                                 .language = "python"});
     }
-    stack.placed.push_back({stack.placed.size() < places.size() ? places[stack.placed.size()] : fallback, entry->second});
+    stack.placed.push_back(
+        {stack.placed.size() < places.size() ? places[stack.placed.size()] : fallback, entry->second});
   }
   if (places.size() < chain.frames.size()) {
-    stack.notes.push_back(fmt::format("the order of the Python frames is certain, but not where {} among the native ones",
-                                      places.empty() ? "they stand" : "the outer ones stand"));
+    stack.notes.push_back(
+        fmt::format("the order of the Python frames is certain, but not where {} among the native ones",
+                    places.empty() ? "they stand" : "the outer ones stand"));
   }
   if (!chain.whole) {
     stack.notes.push_back(chain.frames.empty() ? "the Python frames are damaged or not in the core"
@@ -64,7 +66,8 @@ struct Interpreter::State {
   std::size_t frames_read = 0;
 };
 
-Interpreter::Interpreter(const io::AddressSpace& memory, std::uint16_t machine, std::span<const InterpreterModule> modules)
+Interpreter::Interpreter(const io::AddressSpace& memory, std::uint16_t machine,
+                         std::span<const InterpreterModule> modules)
     : state_(std::make_unique<State>(State{memory, identify(modules, memory)})) {
   if (const Layout* layout = state_->build.layout) {
     state_->records.emplace(State::Records{{memory, machine, *layout, state_->build.runtime}, {memory, *layout}});

@@ -49,7 +49,7 @@ struct Layout {
   std::uint32_t code_first_traceable = 0;
   std::uint32_t code_instructions = 0;
 
-  std::uint32_t ascii_text = 0;  ///< The size of PyASCIIObject.
+  std::uint32_t ascii_text = 0;    ///< The size of PyASCIIObject.
   std::uint32_t compact_text = 0;  ///< The size of PyCompactUnicodeObject.
 };
 

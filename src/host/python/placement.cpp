@@ -34,7 +34,8 @@ Places place_by_anchors(std::span<const ChainedFrame> frames, std::span<const Na
   Places places;
   std::size_t call = 0;
   for (const ChainedFrame& frame : frames) {
-    while (call < calls.size() && !(calls[call].interpreter && frame.anchor - calls[call].sp < frame_size(calls, call))) {
+    while (call < calls.size() &&
+           !(calls[call].interpreter && frame.anchor - calls[call].sp < frame_size(calls, call))) {
       ++call;
     }
     if (call == calls.size()) break;

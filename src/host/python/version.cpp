@@ -75,7 +75,8 @@ Build identify(std::span<const InterpreterModule> modules, const io::AddressSpac
     }
     return build;
   }
-  if (version->minor >= 13 && build.runtime) version->free_threaded = memory.word(*build.runtime + kRuntimeFreeThreaded) == 1;
+  if (version->minor >= 13 && build.runtime)
+    version->free_threaded = memory.word(*build.runtime + kRuntimeFreeThreaded) == 1;
 
   const auto* layout = std::ranges::find(kLayouts, version->minor, &Layout::minor);
   if (version->major == 3 && layout != kLayouts.end() && !version->free_threaded) {

@@ -46,7 +46,8 @@ void add_tensor(Tensor tensor, const Message& message, Failure& failure) {
     return other.address == tensor.address && (other.role == tensor.role || other.role == "tensor");
   });
   if (known == tensors.end()) {
-    if (tensor.arg_index) tensor.index = static_cast<std::uint32_t>(std::ranges::count(tensors, tensor.role, &Tensor::role));
+    if (tensor.arg_index)
+      tensor.index = static_cast<std::uint32_t>(std::ranges::count(tensors, tensor.role, &Tensor::role));
     if (tensors.size() < kMaxLoggedItems) tensors.push_back(std::move(tensor));
   } else if (tensor.arg_index) {
     known->arg_index = tensor.arg_index;

@@ -43,7 +43,7 @@ struct Failure {
   std::optional<std::size_t> last_core;  ///< The one that an extend line belongs to.
   std::optional<std::int64_t> die;
   std::optional<std::int64_t> last_serial;
-  std::optional<Address> entry_pc;      ///< Of a hung kernel, printed before its cores.
+  std::optional<Address> entry_pc;       ///< Of a hung kernel, printed before its cores.
   std::optional<Tensor> loading_tensor;  ///< Announced, with its address still to come.
   std::map<std::uint32_t, Address> arguments_before;
   std::map<std::uint32_t, Address> arguments_after;

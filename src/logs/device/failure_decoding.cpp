@@ -72,14 +72,16 @@ std::string_view reason_without_bits(const Crash& crash) {
     return "TIMEOUT";
   }
   const bool surely_no_bits = has_cores && !log.error_bits_incomplete;
-  if (verdict == LogEventKind::kernel_trap || log.assertion || (verdict == LogEventKind::kernel_exception && surely_no_bits)) {
+  if (verdict == LogEventKind::kernel_trap || log.assertion ||
+      (verdict == LogEventKind::kernel_exception && surely_no_bits)) {
     return "TRAP";
   }
   return has_cores ? kUnknownReason : "";
 }
 
 void settle_stop_reason(Crash& crash) {
-  const auto failed = std::ranges::find_if(crash.cores, [](const Unit& core) { return core.stop_reason != kUnknownReason; });
+  const auto failed =
+      std::ranges::find_if(crash.cores, [](const Unit& core) { return core.stop_reason != kUnknownReason; });
   if (failed != crash.cores.end()) {
     crash.stop_reason = failed->stop_reason;
     crash.focus = failed->name;
@@ -113,7 +115,8 @@ void find_frames(const std::vector<LoggedCore>& logged, Crash& crash, symbols::S
       core.frames.front().pc = core.pc;
       core.frames.front().function = function_name(resolved->function);
     } else if (assertion && assertion->line != 0 && core.name == crash.focus && core.stop_reason == "TRAP") {
-      core.frames = {Frame{.function = crash.kernel, .file = assertion->file, .line = assertion->line, .found_by = FoundBy::text}};
+      core.frames = {
+          Frame{.function = crash.kernel, .file = assertion->file, .line = assertion->line, .found_by = FoundBy::text}};
     }
   }
 }
@@ -134,7 +137,8 @@ Crash decode_failure(Failure failure, symbols::Symbolizer& symbolizer) {
 
   const npu::Chip* chip = npu::find_chip(crash.chip);
   for (const LoggedCore& logged : failure.cores) crash.cores.push_back(decode_core(logged, chip));
-  log.error_bits_incomplete = std::ranges::any_of(crash.cores, [](const Unit& core) { return core.core.registers_missing; });
+  log.error_bits_incomplete =
+      std::ranges::any_of(crash.cores, [](const Unit& core) { return core.core.registers_missing; });
   settle_stop_reason(crash);
   find_frames(failure.cores, crash, symbolizer);
   return crash;

@@ -45,7 +45,8 @@ bool takes_core(const Failure& failure, const Message& message, bool is_current)
   const auto line = identify_core_line(message);
   if (!line || differ(line->device, crash.log.physical_device) || differ(line->die, failure.die)) return false;
   const LoggedCore* known = failure.find_core(line->name);
-  const bool same_report = !line->serial || (line->serial >= crash.log.report_serial && line->serial <= failure.last_serial);
+  const bool same_report =
+      !line->serial || (line->serial >= crash.log.report_serial && line->serial <= failure.last_serial);
   if (known != nullptr) {
     const auto second = seconds_of(message.sender().time);
     const auto start = seconds_of(crash.time);
@@ -71,7 +72,8 @@ bool takes_detail(const Failure& failure, const Statement& statement) {
   const Message& message = statement.message;
   if (differ(message.id("task_id:"), failure.crash.task)) return false;
   if (statement.kind() != LogEventKind::hardware_fault) return true;
-  const bool other_device = !failure.first_error() && differ(message.id("device_id="), failure.crash.log.physical_device);
+  const bool other_device =
+      !failure.first_error() && differ(message.id("device_id="), failure.crash.log.physical_device);
   return !other_device && is_within(kSameReport, failure, message);
 }
 
@@ -81,8 +83,8 @@ bool takes_error(const Failure& failure, const Statement& statement) {
   if (!first_error) return false;
   const LogFacts& log = failure.crash.log;
   const auto kind = statement.kind().value_or(LogEventKind::other_error);
-  const bool is_repeat = statement.acl_code.empty() ? log.find(kind) != nullptr
-                                                    : std::ranges::count(log.codes, statement.acl_code) != 0;
+  const bool is_repeat =
+      statement.acl_code.empty() ? log.find(kind) != nullptr : std::ranges::count(log.codes, statement.acl_code) != 0;
   if (is_repeat) return true;
   return is_device_error(*first_error) &&
          (kind == LogEventKind::collective_timeout || is_within(kSameRun, failure, statement.message));
@@ -115,7 +117,8 @@ bool announces(const Statement& herald, const Message& report) {
 }  // namespace
 
 FailureTracker::FailureTracker(FailureList& finished)
-    : finished_(finished), processes_([this](LoggingProcess& process) { file_heralds(process, process.heralds.size()); }) {}
+    : finished_(finished),
+      processes_([this](LoggingProcess& process) { file_heralds(process, process.heralds.size()); }) {}
 
 void FailureTracker::add(Statement statement) {
   LoggingProcess& process = processes_.sender_of(statement);
@@ -126,7 +129,8 @@ void FailureTracker::add(Statement statement) {
     if (process.heralds.size() > kMaxHeralds) file_heralds(process, process.heralds.size() - kMaxHeralds);
     return;
   }
-  const auto first_fresh = std::ranges::find_if(process.heralds, [&](const Statement& herald) { return announces(herald, statement.message); });
+  const auto first_fresh = std::ranges::find_if(
+      process.heralds, [&](const Statement& herald) { return announces(herald, statement.message); });
   file_heralds(process, static_cast<std::size_t>(first_fresh - process.heralds.begin()));
   Failure& failure = failure_for(process, statement);
   for (const Statement& herald : std::exchange(process.heralds, {})) record(herald, failure);

@@ -24,7 +24,9 @@ std::optional<bool> is_set(std::string_view text, std::string_view name) {
   if (!cursor.skip("=") && !cursor.skip(":") && !cursor.skip("\uff1a")) return std::nullopt;
   cursor.take_while(is_blank_character);
   const std::string word = to_lower(cursor.take_while(is_word_character));
-  const auto value = word.empty() || !is_decimal_digit(word.front()) ? std::nullopt : parse_hex(word.starts_with("0b") ? word.substr(2) : word);
+  const auto value = word.empty() || !is_decimal_digit(word.front())
+                         ? std::nullopt
+                         : parse_hex(word.starts_with("0b") ? word.substr(2) : word);
   return value ? std::optional(*value != 0) : std::nullopt;
 }
 
@@ -44,7 +46,8 @@ std::optional<std::uint64_t> labelled_number(std::string_view lower, std::string
 
 std::string named_core(std::string_view lower) {
   for (const std::string_view label : {"core", "aiv", "aic"}) {
-    if (const auto id = labelled_number(lower, label)) return core_name(contains_any(lower, {"aiv", "vector core"}), *id);
+    if (const auto id = labelled_number(lower, label))
+      return core_name(contains_any(lower, {"aiv", "vector core"}), *id);
   }
   return {};
 }
@@ -77,7 +80,8 @@ void StatusRegisters::read(const Line& line) {
     const auto set = is_set(text, name);
     if (set.has_value() && core_.empty() && failure_.cores.empty()) core_follows_ = true;
     if (set != true) continue;
-    failure_.note(LogEventKind::unit_status, line.number, [&] { return std::string(trim(line.text.substr(0, kMaxStatusLineBytes))); });
+    failure_.note(LogEventKind::unit_status, line.number,
+                  [&] { return std::string(trim(line.text.substr(0, kMaxStatusLineBytes))); });
     if (crash.stop_reason.empty()) crash.stop_reason = std::string(unit) + "_ERROR";
     if (!core.empty() || !core_follows_) {
       blame(unit);

@@ -26,7 +26,7 @@ class StatusRegisters {
 
   Failure failure_;
   std::string core_;
-  bool core_follows_ = false;             ///< The text names a core after its registers.
+  bool core_follows_ = false;  ///< The text names a core after its registers.
   std::string_view unit_awaiting_core_;
   std::uint64_t last_line_ = 0;
 };

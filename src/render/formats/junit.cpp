@@ -42,8 +42,9 @@ class TestSuite {
 
   void add_case(std::string_view kind, std::string_view name, std::string_view body) {
     ++tests_;
-    cases_ += fmt::format("    <testcase classname=\"coretriage.{}\" name=\"{}\" time=\"0\">\n      {}\n    </testcase>\n",
-                          kind, markup_line(name), body);
+    cases_ +=
+        fmt::format("    <testcase classname=\"coretriage.{}\" name=\"{}\" time=\"0\">\n      {}\n    </testcase>\n",
+                    kind, markup_line(name), body);
   }
 
   [[nodiscard]] std::string xml() const {

@@ -20,7 +20,8 @@ std::string escape_markup(std::string_view text) {
   std::string escaped;
   escaped.reserve(text.size());
   while (!text.empty()) {
-    const auto* escape = std::ranges::find_if(kEscapes, [&](const auto& entry) { return text.starts_with(entry.first); });
+    const auto* escape =
+        std::ranges::find_if(kEscapes, [&](const auto& entry) { return text.starts_with(entry.first); });
     const bool plain = escape == kEscapes.end();
     escaped += plain ? text.substr(0, 1) : escape->second;
     text.remove_prefix(plain ? 1 : escape->first.size());

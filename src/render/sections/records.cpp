@@ -39,7 +39,8 @@ std::string access_site(const SanitizerAccess& access) {
 Table access_listing(const SanitizerRecord& record, Extent extent) {
   Table table;
   for (const SanitizerAccess& access : record.accesses) {
-    table.rows.push_back({{{access_name(access)}, {place_in(access.frames), Tone::place}, {access_site(access), Tone::faint}}});
+    table.rows.push_back(
+        {{{access_name(access)}, {place_in(access.frames), Tone::place}, {access_site(access), Tone::faint}}});
   }
   cut_rows(table, limit_for(extent, kAccessesOnScreen), "operation");
   return table;
@@ -79,11 +80,11 @@ Span severity_span(const SanitizerRecord& record) {
 void add_records(Article& article, const Crash& crash, Extent extent) {
   Table table;
   for (const SanitizerRecord& record : crash.records) {
-    table.rows.push_back({{severity_span(record),
-                           {fmt::format("{} x {}", record.count, record.kind)},
-                           {record_place(record), Tone::place},
-                           {join_present({accessed_bytes(record), prefixed("block ", record.blocks)}, ", "),
-                            Tone::faint}}});
+    table.rows.push_back(
+        {{severity_span(record),
+          {fmt::format("{} x {}", record.count, record.kind)},
+          {record_place(record), Tone::place},
+          {join_present({accessed_bytes(record), prefixed("block ", record.blocks)}, ", "), Tone::faint}}});
   }
   cut_rows(table, limit_for(extent, kRecordsOnScreen), "record");
   Section section = labelled("Records");

@@ -98,11 +98,14 @@ class StackFolder {
   }
 
  private:
-  [[nodiscard]] static std::string numbers(const FrameRun& run) { return fmt::format("#{}-{}", run.first, run.last - 1); }
+  [[nodiscard]] static std::string numbers(const FrameRun& run) {
+    return fmt::format("#{}-{}", run.first, run.last - 1);
+  }
 
   /// A recursion too shallow for the unwinder to fold.
   [[nodiscard]] bool repeats_previous(std::size_t index) const {
-    return index != marked_ && index - 1 != marked_ && !folds(index) && !folds(index - 1) && frames_[index] == frames_[index - 1];
+    return index != marked_ && index - 1 != marked_ && !folds(index) && !folds(index - 1) &&
+           frames_[index] == frames_[index - 1];
   }
 
   /// Code from a header, compiled into the user's own binary or kernel.

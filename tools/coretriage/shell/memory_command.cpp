@@ -44,7 +44,8 @@ void apply_format_letter(Examination& what, char letter, std::uint64_t size) {
   } else if (letter == 's' || letter == 'i') {
     what.style = letter == 's' ? Style::strings : Style::instructions;
   } else if (letter != 'c') {
-    throw Error(fmt::format("unknown format '{}': use x, d, u, f, a, c, s or i, and b, h, w or g for the size", letter));
+    throw Error(
+        fmt::format("unknown format '{}': use x, d, u, f, a, c, s or i, and b, h, w or g for the size", letter));
   }
 }
 
@@ -71,7 +72,8 @@ void parse_gdb_format(Examination& what, std::string_view format) {
 void apply_msdebug_format(Examination& what, std::string format, bool sized) {
   if (format.ends_with("[]")) format.resize(format.size() - 2);
   if (format == "bytes" || format == "y" || format == "Y" || format == "char") return;
-  if (format == "hex" || format == "decimal" || format == "unsigned") format = format == "hex" ? "x" : format.substr(0, 1);
+  if (format == "hex" || format == "decimal" || format == "unsigned")
+    format = format == "hex" ? "x" : format.substr(0, 1);
   if (format.size() != 1) {
     what.style = Examination::Style::values;
     what.type = format;
@@ -177,7 +179,8 @@ void examine_memory(Session& session, Words words) {
   const MemoryRequest request = request_for(session, what);
   if (what.style == Style::instructions) return print_instructions_at_pc(session, what);
   MemoryRead read = session.dump().read_memory(session.unit().name, request);
-  if (read.hex.empty()) throw Error(fmt::format("cannot read {}:{:#x}: {}", request.space, request.address, read.refusal));
+  if (read.hex.empty())
+    throw Error(fmt::format("cannot read {}:{:#x}: {}", request.space, request.address, read.refusal));
   if (what.style == Style::strings) return print_strings(session, read, what.count);
   if (!what.type.empty()) interpret_memory(read, what.type);
   if (what.style == Style::hex_words) {

@@ -34,7 +34,8 @@ void Session::select_crash(std::size_t index) {
   dump_.reset();
   records_.clear();
   for (const SanitizerRecord& record : crash().records) {
-    records_.push_back({.name = fmt::format("record {}", records_.size() + 1), .stop_reason = record.kind, .frames = record.frames});
+    records_.push_back(
+        {.name = fmt::format("record {}", records_.size() + 1), .stop_reason = record.kind, .frames = record.frames});
   }
   if (units().empty()) return;
   const auto focus = std::ranges::find(units(), crash().focus, &Unit::name);
@@ -58,7 +59,8 @@ void Session::select_frame(std::size_t index) {
 
 Dump& Session::dump() {
   if (!dump_) dump_ = triage_->open(crash());
-  if (!dump_) throw Error(fmt::format("that takes a core file, and there is none for {} among the inputs", crash().source));
+  if (!dump_)
+    throw Error(fmt::format("that takes a core file, and there is none for {} among the inputs", crash().source));
   return *dump_;
 }
 
