@@ -9,7 +9,7 @@ test_libraries=(libgtest-dev libgmock-dev libc6-dbg libdebuginfod1)
 oracles=(gdb elfutils llvm python3 python3-dev python3-dbg cmark-gfm python3-numpy python3-jsonschema libxml2-utils chromium)
 crash_makers=(clang lld g++-aarch64-linux-gnu qemu-user dwz debuginfod bzip2 lz4 xz-utils zip zstd)
 install_missing "${build_packages[@]}" "${test_libraries[@]}" "${oracles[@]}" "${crash_makers[@]}" \
-  clang-format clang-tidy shellcheck dpkg-dev file zsh
+  clang-format clang-tidy shellcheck mypy dpkg-dev file zsh
 
 # Debian has one Python. The tests of the others skip where conda-forge's cannot be had.
 export CORETRIAGE_TEST_PYTHONS=${CORETRIAGE_TEST_PYTHONS:-/tmp/coretriage-pythons}

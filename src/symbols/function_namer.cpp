@@ -45,7 +45,7 @@ std::string FunctionNamer::qualified_name(Dwarf_Die function, unsigned depth) {
   if (linkage.starts_with("_Z")) {
     if (std::string demangled = function_name(linkage); !demangled.starts_with("_Z")) return demangled;
   }
-  const std::string name(first_text(entries, {DW_AT_name}));
+  std::string name(first_text(entries, {DW_AT_name}));
   if (name.empty()) return function_name(linkage);
   Dwarf_Die unit;
   const int language = dwarf_srclang(dwarf_diecu(&function, &unit, nullptr, nullptr));

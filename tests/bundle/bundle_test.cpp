@@ -43,7 +43,7 @@ std::string npu_core() { return shell_quoted(source_path("testdata/npu/scale_cus
 
 /// Packs, removes the folder "job", and reads the bundle from another folder. Returns the report.
 std::string expect_same_report(const std::string& arguments, const std::string& feed = "true") {
-  const std::string before = must(feed + " | coretriage --all --json " + arguments);
+  std::string before = must(feed + " | coretriage --all --json " + arguments);
   const Outcome packed = shell(feed + " | coretriage bundle -o crash.tar.zst " + arguments);
   EXPECT_EQ(packed.status, 0) << packed.err;
   EXPECT_THAT(packed.err, Not(HasSubstr("back")));

@@ -12,11 +12,11 @@ PAGE = 4096
 SEGMENT = struct.Struct("<IIQQQQQQ")
 
 
-def note(kind, payload):
+def note(kind: int, payload: bytes) -> bytes:
     return struct.pack("<III", 5, len(payload), kind) + b"CORE\0\0\0\0" + payload + bytes(-len(payload) % 4)
 
 
-def host_core(real, threads=0, segments=0, modules=0, data_files=0):
+def host_core(real: bytes, threads: int = 0, segments: int = 0, modules: int = 0, data_files: int = 0) -> bytes:
     """A real core with copies of its thread, or with more one-page segments, libraries or mapped data files."""
     table, count = struct.unpack_from("<Q", real, 32)[0], struct.unpack_from("<H", real, 56)[0]
     headers = [SEGMENT.unpack_from(real, table + i * SEGMENT.size) for i in range(count)]
@@ -47,7 +47,7 @@ def host_core(real, threads=0, segments=0, modules=0, data_files=0):
     return bytes(head) + notes + struct.pack("<44xI16x", len(headers)) + b"".join(SEGMENT.pack(*h) for h in headers)
 
 
-def npu_core(cores=1, regions=1, registers=0):
+def npu_core(cores: int = 1, regions: int = 1, registers: int = 0) -> bytes:
     bitmap = ((1 << cores) - 1).to_bytes(16, "little")
     sections = [(".ascend.devtbl", 4, bytes(16) + bitmap + struct.pack("<II", 0, 5), 0)]
     sections += [(".ascend.global", 1, struct.pack("<4f", 1, 2, 3, i), 0) for i in range(regions)]
@@ -68,19 +68,19 @@ def npu_core(cores=1, regions=1, registers=0):
     return head + body.getvalue() + b"".join(table)
 
 
-def exception_dump(tensors, rank=1):
+def exception_dump(tensors: int, rank: int = 1) -> bytes:
     shape = b"\x0a" + bytes([rank]) + b"\x01" * rank
     tensor = b"\x08\x01\x10\x02\x1a" + bytes([len(shape)]) + shape + b"\x28\x04"
     header = b"\x0a\x032.0" + (b"\x22" + bytes([len(tensor)]) + tensor) * tensors
     return struct.pack("<Q", len(header)) + header + struct.pack("<f", float("nan")) * tensors
 
 
-def lines(count, template):
+def lines(count: int, template: str) -> bytes:
     """`{i}` in the template is the number of the copy."""
     return "".join(template.format(i=i + 1) for i in range(count)).encode()
 
 
-def report(one, crashes):
+def report(one: bytes, crashes: int) -> bytes:
     """`one` is a report of one crash. Each copy gets a signature of its own."""
     whole = json.loads(one)
     crash = whole["crashes"][0]
@@ -90,7 +90,7 @@ def report(one, crashes):
     return json.dumps(whole).encode()
 
 
-def tar(members):
+def tar(members: list[tuple[str, bytes]]) -> bytes:
     packed = io.BytesIO()
     with tarfile.open(fileobj=packed, mode="w") as archive:
         for name, content in members:
@@ -100,7 +100,7 @@ def tar(members):
     return packed.getvalue()
 
 
-def zip_of(members):
+def zip_of(members: list[tuple[str, bytes]]) -> bytes:
     packed = io.BytesIO()
     with zipfile.ZipFile(packed, "w") as archive:
         for name, content in members:
@@ -108,9 +108,12 @@ def zip_of(members):
     return packed.getvalue()
 
 
-def zstd_of_zeros(size):
+def zstd_block(kind: int, length: int, last: int = 0) -> bytes:
+    return (length << 3 | kind << 1 | last).to_bytes(3, "little")
+
+
+def zstd_of_zeros(size: int) -> bytes:
     """Blocks of 128 KiB, each four bytes long, after the start of a core."""
     start = b"\x7fELF\2\1\1" + bytes(9) + struct.pack("<HH", 4, 62)
-    block = lambda kind, length, last=0: (length << 3 | kind << 1 | last).to_bytes(3, "little")
-    zeros = (block(1, 1 << 17) + b"\0") * (size >> 17)
-    return b"\x28\xb5\x2f\xfd\x00\x38" + block(0, len(start)) + start + zeros + block(0, 0, 1)
+    zeros = (zstd_block(1, 1 << 17) + b"\0") * (size >> 17)
+    return b"\x28\xb5\x2f\xfd\x00\x38" + zstd_block(0, len(start)) + start + zeros + zstd_block(0, 0, 1)

@@ -8,10 +8,10 @@ space. Times are processor time. The exit status is 1 if a cost grows faster tha
 import functools
 import os
 import pathlib
-import resource
 import subprocess
 import sys
 import tempfile
+from collections.abc import Callable
 
 import crafted
 
@@ -37,31 +37,31 @@ SIGNAL = b"Program received signal SIGSEGV, Segmentation fault.\n"
 FRAME = "#{i}  0x00007f2000001234 in step{i} (n={i}) at walk.c:{i}\n"
 
 
-def output_of(*command, **options):
-    return subprocess.run(command, capture_output=True, check=False, **options).stdout
+def output_of(*command: str, given: bytes = b"") -> bytes:
+    return subprocess.run(command, capture_output=True, check=False, input=given).stdout
 
 
 @functools.cache
-def real_core(depth):
+def real_core(depth: int) -> bytes:
     subprocess.run(["gcc", "-g", "-xc", "-", "-o", "down"], input=RECURSION.encode(), check=True)
     output_of(program, "run", "--artifacts", f"cores{depth}", "--", "./down", str(depth))
     return next(pathlib.Path(f"cores{depth}").glob("**/*core*")).read_bytes()
 
 
-def one_report():
-    return output_of(program, "--json", "-", input=crafted.lines(1, FAILURE))
+def one_report() -> bytes:
+    return output_of(program, "--json", "-", given=crafted.lines(1, FAILURE))
 
 
-def logs(count, template):
+def logs(count: int, template: str) -> list[tuple[str, bytes]]:
     return [(f"job/{i}.log", template.format(i=i + 1).encode()) for i in range(count)]
 
 
-def nested_archives(depth):
+def nested_archives(depth: int) -> bytes:
     return crafted.tar([("inner.tar", nested_archives(depth - 1))] if depth > 1 else logs(1, FAILURE))
 
 
 # The smaller size, and the input of a size. A name that starts with "baseline" is given as one.
-GROWING = {
+GROWING: dict[str, tuple[int, Callable[[int], bytes]]] = {
     "threads": (1000, lambda n: crafted.host_core(real_core(3), threads=n)),
     "segments": (100_000, lambda n: crafted.host_core(real_core(3), segments=n)),
     "modules": (1900, lambda n: crafted.host_core(real_core(3), modules=n)),
@@ -84,7 +84,7 @@ GROWING = {
     "zip-members": (500, lambda n: crafted.zip_of(logs(n, "all is well\n"))),
 }
 
-PAST_A_LIMIT = {
+PAST_A_LIMIT: dict[str, Callable[[], bytes]] = {
     "too-many-threads": lambda: crafted.host_core(real_core(3), threads=200_001),
     "too-many-segments": lambda: crafted.host_core(real_core(3), segments=4_000_001),
     "too-many-modules": lambda: crafted.host_core(real_core(3), modules=30_000),
@@ -103,20 +103,20 @@ PAST_A_LIMIT = {
 }
 
 
-def run(name, form):
+def run(name: str, form: str) -> tuple[float, int, int, str]:
     """Returns the seconds, the peak megabytes, the exit status and the first line of standard error."""
     inputs = ["--baseline", "input", "small.log"] if name.startswith("baseline") else ["input"]
-    limit = lambda: resource.setrlimit(resource.RLIMIT_AS, (ADDRESS_SPACE, ADDRESS_SPACE))
-    command = ["/usr/bin/time", "-f", "%M", "-o", "peak", "timeout", "300", program, "--all", "--format", form, *inputs]
+    capped = ["prlimit", f"--as={ADDRESS_SPACE}", "timeout", "300"]
+    command = ["/usr/bin/time", "-f", "%M", "-o", "peak", *capped, program, "--all", "--format", form, *inputs]
     with open("errors", "wb") as errors:
-        child = subprocess.Popen(command, stdout=subprocess.DEVNULL, stderr=errors, preexec_fn=limit)
+        child = subprocess.Popen(command, stdout=subprocess.DEVNULL, stderr=errors)
     _, status, usage = os.wait4(child.pid, 0)
     peak = int(pathlib.Path("peak").read_text().split()[-1]) >> 10
     message = pathlib.Path("errors").read_text(errors="replace").partition("\n")[0]
     return usage.ru_utime + usage.ru_stime, peak, os.waitstatus_to_exitcode(status), message[:200]
 
 
-def measure_growth(name):
+def measure_growth(name: str) -> bool:
     size, make = GROWING[name]
     runs = []
     for count in (size, 10 * size):
@@ -129,7 +129,7 @@ def measure_growth(name):
     return ratio <= WORST_RATIO and all(result[2] == 0 for result in runs[0] + runs[1])
 
 
-def measure_refusal(name):
+def measure_refusal(name: str) -> bool:
     pathlib.Path("input").write_bytes(PAST_A_LIMIT[name]())
     seconds, peak, status, message = run(name, "json")
     print(f"{name}: {seconds:.2f} s, {peak} MB, exit {status} {message}", flush=True)
@@ -138,7 +138,7 @@ def measure_refusal(name):
 
 if len(sys.argv) < 2:
     sys.exit(__doc__)
-program = os.path.abspath(sys.argv[1])
+program: str = os.path.abspath(sys.argv[1])
 with tempfile.TemporaryDirectory() as folder:
     os.chdir(folder)
     os.environ["XDG_CACHE_HOME"] = folder
