@@ -5,9 +5,9 @@ make_workload() {
   [ -f "${work:?}/$1/core" ] || bash "${root:?}/../shared/bench/make-workloads" "$work" "$1" >&2
 }
 
-# Each thread's "file:line" of every frame, on one line a thread.
+# Each thread's "file:line" of every frame, on one line a thread. eu-stack shows no tail calls; gdb does.
 our_lines() {
-  jq -r '.crashes[0].threads[] | .name + ([.frames[] | select(.line and .language == null and .found_by != "tail_call")
+  jq -r --arg peer "$1" '.crashes[0].threads[] | .name + ([.frames[] | select(.line and .language == null and ($peer == "gdb" or .found_by != "tail_call"))
     | " " + (.file | split("/") | last) + ":" + (.line | tostring)] | add // "")' | sort
 }
 
@@ -15,6 +15,26 @@ eu_stack_lines() {
   awk '/^TID/ { printf "%s%d", (n++ ? "\n" : ""), $2 }
        /^    / { sub(/.*\//, ""); sub(/^ +/, ""); split($0, part, ":"); printf " %s:%s", part[1], part[2] }
        END { print "" }' | sort
+}
+
+gdb_lines() {
+  awk '/^Thread .*LWP/ { sub(/.*LWP /, ""); printf "%s%d", (n++ ? "\n" : ""), $0 }
+       n && /^#.* at [^ ]+$/ { sub(/.*[ \/]/, ""); printf " %s", $0 }
+       END { print "" }' | sort
+}
+
+# eu-stack misses what is inlined into a lambda, so gdb has the second word.
+check_frames() {
+  local peer
+  for peer in eu-stack gdb; do
+    our_lines $peer <"$work/output" >"$work/our.lines"
+    if [ -s "$work/our.lines" ] && cmp -s "$work/our.lines" "$work/$peer.lines"; then
+      echo "  every file and line agrees with $peer"
+      return
+    fi
+  done
+  echo "  THE FRAMES DIFFER from eu-stack's and from gdb's:"
+  diff <(tr ' ' '\n' <"$work/our.lines") <(tr ' ' '\n' <"$work/gdb.lines") | head -n 12 || true
 }
 
 # compare WORKLOAD RUNS PEER_RUNS
@@ -28,10 +48,10 @@ compare() {
     case $peer in
       eu-stack) set -- eu-stack -i -s -n 0 --debuginfo-path="$debug" --core "$dir/core" -e "$dir/app" ;;
       lldb) set -- lldb -x -b -O "settings set target.debug-file-search-paths ${debug//:/ }" -c "$dir/core" "$dir/app" -o "bt all" ;;
-      gdb) set -- gdb -nx -batch -iex "set debug-file-directory $debug" -ex "thread apply all bt" "$dir/app" "$dir/core" ;;
+      gdb) set -- gdb -nx -batch -iex "set debug-file-directory $debug" -ex "thread apply all bt -past-main" "$dir/app" "$dir/core" ;;
     esac
     memory=$(megabytes "$@")
-    if [ $peer = eu-stack ]; then eu_stack_lines <"$work/output" >"$work/peer-lines"; fi
+    if [ $peer != lldb ]; then "${peer//-/_}_lines" <"$work/output" >"$work/$peer.lines"; fi
     time=$(seconds "$peer_runs" "$@")
     echo "  $peer: $(milliseconds "$time"), $memory MB"
     if [ -z "$fastest" ] || awk "BEGIN { exit !($time < $fastest) }"; then fastest=$time fastest_name=$peer; fi
@@ -42,13 +62,7 @@ compare() {
   memory=$(megabytes "$@" --no-cache)
   echo "  cold: $(milliseconds "$cold"), $memory MB, $(ratio "$fastest" "$cold")x $fastest_name"
   echo "  warm: $(milliseconds "$warm"), $(ratio "$fastest" "$warm")x $fastest_name"
-  our_lines <"$work/output" >"$work/our-lines"
-  if [ -s "$work/our-lines" ] && cmp -s "$work/our-lines" "$work/peer-lines"; then
-    echo "  every file and line agrees with eu-stack"
-  else
-    echo "  THE FRAMES DIFFER from eu-stack's:"
-    diff <(tr ' ' '\n' <"$work/our-lines") <(tr ' ' '\n' <"$work/peer-lines") | head -n 12 || true
-  fi
+  check_frames
 }
 
 bench_small() { compare small 40 5; }
