@@ -103,11 +103,17 @@ bool Supervisor::serve_until(Clock::time_point deadline, const std::function<boo
   return true;
 }
 
+// The shell must see its job stop, and only once the command has dealt with Ctrl-Z in its own way. News of the signal
+// and of the command's stop come in either order.
+void Supervisor::stop_with_command() {
+  if (command_stopped_ && std::exchange(stop_requested_, false)) raise(SIGSTOP);
+}
+
 void Supervisor::on_event(const TaskEvent& event) {
   const bool is_command = event.tid == command_ && !command_status_;
   if (WIFSTOPPED(event.status)) {
-    // The shell must see its job stop, and only once the command has dealt with Ctrl-Z in its own way.
-    if (is_command && WSTOPSIG(event.status) != SIGTRAP && std::exchange(stop_requested_, false)) raise(SIGSTOP);
+    if (is_command) command_stopped_ = WSTOPSIG(event.status) != SIGTRAP;
+    stop_with_command();
     return;
   }
   if (is_command) command_status_ = event.status;
@@ -126,9 +132,10 @@ void Supervisor::on_signal(int signal) {
   if (signal == 0 || signal == SIGCHLD) return;
   if (signal == SIGWINCH) on_resize_();
   if (signal == SIGTSTP || signal == SIGTTIN || signal == SIGTTOU) stop_requested_ = true;
-  if (signal == SIGCONT) stop_requested_ = false;
+  if (signal == SIGCONT) stop_requested_ = command_stopped_ = false;
   if (signal == SIGINT || signal == SIGTERM || signal == SIGHUP) interrupted_ = true;
   if (!command_status_) relay_.pass_on(signal, command_);
+  stop_with_command();
 }
 
 void Supervisor::snapshot_tree(std::chrono::milliseconds timeout) {

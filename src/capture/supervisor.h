@@ -31,6 +31,7 @@ class Supervisor {
   bool serve_until(Clock::time_point deadline, const std::function<bool()>& done);
   void on_event(const TaskEvent& event);
   void on_signal(int signal);
+  void stop_with_command();
   void snapshot_tree(std::chrono::milliseconds timeout);
   void signal_tree(int signal) const;
   void end_tree();
@@ -46,6 +47,7 @@ class Supervisor {
   pid_t command_ = 0;
   std::optional<int> command_status_;
   bool timed_out_ = false;
+  bool command_stopped_ = false;
   bool stop_requested_ = false;
   bool interrupted_ = false;  ///< A signal has asked for the end, so nobody wants to wait for stragglers.
 };

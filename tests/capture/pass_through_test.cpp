@@ -88,11 +88,12 @@ TEST(RunSignals, TerminationIsPassedOnAndIsNoCrash) {
 }
 
 TEST(RunSignals, JobControlStopsAndResumesTheCommand) {
-  EXPECT_EQ(must("set -m; coretriage run -- sh -c 'touch ready; until [ -e go ]; do sleep 0.02; done; echo done' & " +
-                 kAwaitReady +
-                 "kill -TSTP -$!; until grep -q 'State:.T' /proc/$!/status; do sleep 0.01; done; "
-                 "touch go; sleep 0.3; echo stopped; bg >/dev/null; wait"),
-            "stopped\ndone\n");
+  // The command starts no children: a shell that waits in vfork for a stopped child never stops itself.
+  EXPECT_EQ(
+      must("set -m; coretriage run -- sh -c ': > ready; until [ -e go ]; do :; done; echo done' & " + kAwaitReady +
+           "kill -TSTP -$!; until grep -q 'State:.T' /proc/$!/status; do sleep 0.01; done; "
+           "touch go; sleep 0.3; echo stopped; bg >/dev/null; wait"),
+      "stopped\ndone\n");
 }
 
 const std::string kPlaceCore = "sh -c 'd=$ASCEND_DUMP_PATH/extra-info/data-dump/0; mkdir -p $d; cp " +
